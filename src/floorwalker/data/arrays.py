@@ -1,0 +1,110 @@
+"""Dataclasses of arrays, saved as folders of `.npy` and JSON files and loaded by memory map."""
+
+from __future__ import annotations
+
+import dataclasses
+import types
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
+
+import msgspec
+import numpy as np
+
+T = TypeVar("T")
+
+
+def save(value: Any, folder: Path) -> None:
+    """Write a dataclass: an array becomes a file, a nested dataclass a folder, and the rest JSON.
+
+    A field whose value has its own `save` method, and whose class has `load`, is left to them.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    plain = {}
+    for field in dataclasses.fields(value):
+        part = getattr(value, field.name)
+        if isinstance(part, np.ndarray):
+            # Renamed into place: writing over a file that is mapped would corrupt its readers.
+            unfinished = folder / f"{field.name}.new.npy"
+            np.save(unfinished, part, allow_pickle=False)
+            unfinished.replace(folder / f"{field.name}.npy")
+        elif hasattr(part, "save"):
+            part.save(folder / field.name)
+        elif dataclasses.is_dataclass(part):
+            save(part, folder / field.name)
+        else:
+            plain[field.name] = part
+    (folder / "fields.json").write_bytes(msgspec.json.encode(plain))
+
+
+def load(kind: type[T], folder: Path) -> T:
+    """Read what `save` wrote. Processes that load the same folder share its memory."""
+    plain = msgspec.json.decode((folder / "fields.json").read_bytes())
+    parts = {}
+    for name, hint in _field_types(kind).items():
+        if name in plain:
+            parts[name] = msgspec.convert(plain[name], hint) if plain[name] is not None else None
+            continue
+        if isinstance(hint, types.UnionType):
+            hint = get_args(hint)[0]
+        if (get_origin(hint) or hint) is np.ndarray:
+            # Copy-on-write, not read-only: Numba would compile each kernel again for read-only arrays.
+            parts[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+        else:
+            parts[name] = hint.load(folder / name) if hasattr(hint, "load") else load(hint, folder / name)
+    return kind(**parts)
+
+
+@cache
+def _field_types(kind: type) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+
+
+def starts_of(rows: np.ndarray, n_rows: int) -> np.ndarray:
+    """Where each row begins, and the last one ends, once entries are sorted by `rows`. Shape (n_rows + 1,)."""
+    starts = np.zeros(n_rows + 1, np.int64)
+    np.cumsum(np.bincount(rows, minlength=n_rows), out=starts[1:])
+    return starts
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Rows of unequal length: row `r` is `values[starts[r]:starts[r + 1]]`."""
+
+    starts: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def group(cls, rows: np.ndarray, values: np.ndarray, n_rows: int) -> Self:
+        """Put each value in its row, keeping their order."""
+        return cls(starts_of(rows, n_rows), values[np.argsort(rows, kind="stable")])
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> np.ndarray:
+        return self.values[self.starts[row] : self.starts[row + 1]]
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A sparse matrix by rows: row `r` holds `weights[a:b]` in `columns[a:b]`, for `a, b = starts[r:r + 2]`."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def group(cls, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, n_rows: int) -> Self:
+        """Put each entry in its row, keeping their order."""
+        order = np.argsort(rows, kind="stable")
+        return cls(starts_of(rows, n_rows), columns[order].astype(np.int32), weights[order].astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        span = slice(self.starts[row], self.starts[row + 1])
+        return self.columns[span], self.weights[span]

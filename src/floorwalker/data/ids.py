@@ -1,0 +1,99 @@
+"""The one place where ids (strings, outside) and numbers (array positions, inside) are converted."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+
+from floorwalker.data.arrays import Ragged
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Strings:
+    """A list of strings in two arrays, so that it can be memory-mapped."""
+
+    starts: np.ndarray
+    utf8: np.ndarray
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> Self:
+        encoded = [string.encode() for string in strings]
+        starts = np.zeros(len(encoded) + 1, np.int64)
+        np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=starts[1:])
+        return cls(starts, np.frombuffer(bytearray().join(encoded), np.uint8))
+
+    @cached_property
+    def _views(self) -> tuple[memoryview, memoryview]:
+        # A memoryview reads one element several times faster than an array does.
+        return self.starts.data, self.utf8.data
+
+    def raw(self, number: int) -> memoryview:
+        starts, utf8 = self._views
+        return utf8[starts[number] : starts[number + 1]]
+
+    def __getitem__(self, number: int) -> str:
+        return str(self.raw(number), "utf-8")
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        utf8 = self.utf8.tobytes()
+        return (utf8[start:end].decode() for start, end in pairwise(self.starts.tolist()))
+
+    def starting_with(self, prefix: str) -> range:
+        """The numbers of the strings with this prefix. The strings must be sorted."""
+        return range(bisect_left(self, prefix), bisect_left(self, prefix + "\U0010ffff"))
+
+
+@dataclass(frozen=True)
+class IdMap:
+    """Distinct ids, numbered in the order given, with a hash table that can be memory-mapped."""
+
+    ids: Strings
+    buckets: Ragged
+
+    @classmethod
+    def of(cls, ids: Iterable[str]) -> Self:
+        ids = list(ids)
+        n_buckets = len(ids) + 1
+        bucket_of = np.fromiter((crc32(id_.encode()) % n_buckets for id_ in ids), np.int64, len(ids))
+        return cls(Strings.of(ids), Ragged.group(bucket_of, np.arange(len(ids), dtype=np.int32), n_buckets))
+
+    @cached_property
+    def _views(self) -> tuple[memoryview, memoryview]:
+        return self.buckets.starts.data, self.buckets.values.data
+
+    def number(self, id_: str) -> int:
+        """The id's number, or `UNKNOWN`."""
+        starts, numbers = self._views
+        key = id_.encode(errors="surrogatepass")
+        bucket = crc32(key) % (len(starts) - 1)
+        for number in numbers[starts[bucket] : starts[bucket + 1]]:
+            if self.ids.raw(number) == key:
+                return number
+        return UNKNOWN
+
+    def numbers(self, ids: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(self.number, ids), np.int32)
+
+    def __contains__(self, id_: str) -> bool:
+        return self.number(id_) != UNKNOWN
+
+    def __getitem__(self, number: int) -> str:
+        return self.ids[number]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
