@@ -1,0 +1,191 @@
+"""The cached queries and their payloads, as lines of text in one array, with an exact map into them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from floorwalker.rose.characters import NEWLINE, TAB, hash_of, mix, place
+from floorwalker.rose.machine import inlined, kernel, prefetch
+
+ABSENT = -1
+_BYTES_PER_ENTRY = 8 + 4 + 4
+
+
+def capacity_for(n_entries: int) -> int:
+    """Round up by at most a quarter. Tables are sized by this, so that they are seldom rebuilt."""
+    step = 1 << max(n_entries.bit_length() - 3, 2)
+    return (n_entries // step + 1) * step
+
+
+def _n_slots(n_entries: int) -> int:
+    return 3 * capacity_for(n_entries) // 2
+
+
+def bytes_for(n_entries: int, n_text: int) -> int:
+    return n_text + _BYTES_PER_ENTRY * n_entries + 4 * _n_slots(n_entries)
+
+
+@dataclass
+class Entries:
+    """Each line is a normalised query, then perhaps a tab and JSON. The arrays have room to grow."""
+
+    text: np.ndarray
+    starts: np.ndarray  # where each entry's line starts
+    hashes: np.ndarray  # of each normalised query
+    frequencies: np.ndarray
+    slots: np.ndarray  # the exact map, by linear probing: an entry's number, or ABSENT
+    count: int = 0
+    n_text: int = 0
+    cutoff: float | None = None  # once the budget is reached, only entries with a lower priority are kept
+
+    @classmethod
+    def empty(cls) -> Self:
+        columns = (np.empty(0, kind) for kind in (np.uint8, np.int64, np.uint32, np.float32))
+        return cls(*columns, np.full(_n_slots(0), ABSENT, np.int32))  # type: ignore[arg-type, call-arg]
+
+    def add(self, lines: np.ndarray, frequencies: np.ndarray) -> None:
+        """Add lines, given as bytes. Of two for one query, the more frequent stays, or else the later."""
+        most = self.count + len(frequencies)
+        self.text = _with_room(self.text, self.n_text, self.n_text + len(lines))
+        self.starts, self.hashes, self.frequencies = (
+            _with_room(column, self.count, most) for column in (self.starts, self.hashes, self.frequencies)
+        )
+        if len(self.slots) < _n_slots(most):
+            self.slots = _exact_map(self.hashes[: self.count], _n_slots(most))
+        columns = self.text, self.starts, self.hashes, self.frequencies, self.slots
+        cutoff = self.cutoff or np.inf
+        self.count, self.n_text = _add(lines, frequencies, cutoff, *columns, self.count, self.n_text)
+
+    def priorities(self) -> np.ndarray:
+        return _priorities(self.hashes[: self.count], self.frequencies)
+
+    def line_lengths(self) -> np.ndarray:
+        return _line_lengths(self.text, self.starts[: self.count])
+
+    def lines(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These entries, in the form that `add` takes."""
+        starts = self.starts[numbers]
+        return _gather(self.text, starts, _line_lengths(self.text, starts)), self.frequencies[numbers]
+
+    def trimmed(self) -> Entries:
+        """The same entries, sharing memory, without the room to grow."""
+        hashes, n_slots = self.hashes[: self.count], _n_slots(self.count)
+        return replace(
+            self,
+            text=self.text[: self.n_text],
+            starts=self.starts[: self.count],
+            hashes=hashes,
+            frequencies=self.frequencies[: self.count],
+            slots=self.slots if len(self.slots) == n_slots else _exact_map(hashes, n_slots),
+        )
+
+
+def _with_room(array: np.ndarray, n_used: int, n_needed: int) -> np.ndarray:
+    if n_needed <= len(array):
+        return array
+    # The spare half takes no memory until it is written to.
+    grown = np.empty(max(n_needed, 2 * n_used), array.dtype)
+    grown[:n_used] = array[:n_used]
+    return grown
+
+
+@inlined
+def priority(hashed: int, frequency: float) -> float:
+    """Priority sampling: the chance of lying below a cutoff is in proportion to the frequency."""
+    return (mix(hashed, -1) + 1) / 2**32 / frequency
+
+
+@inlined
+def line_end(text: np.ndarray, start: int) -> int:
+    while text[np.uint64(start)] != NEWLINE:
+        start += 1
+    return start
+
+
+@inlined
+def find_slot(
+    key: np.ndarray, hashed: int, text: np.ndarray, starts: np.ndarray, hashes: np.ndarray, slots: np.ndarray
+) -> int:
+    """The slot that holds this normalised query, or the free one where it belongs."""
+    slot = place(hashed, len(slots))
+    while slots[slot] != ABSENT:
+        if hashes[slots[slot]] == hashed:
+            start, n_same = starts[slots[slot]], 0
+            while n_same < len(key) and text[start + n_same] == key[n_same]:
+                n_same += 1
+            if n_same == len(key) and TAB <= text[start + n_same] <= NEWLINE:
+                break
+        slot = slot + 1 if slot + 1 < len(slots) else 0
+    return slot
+
+
+@kernel
+def _add(
+    lines: np.ndarray,
+    given_frequencies: np.ndarray,
+    cutoff: float,
+    text: np.ndarray,
+    starts: np.ndarray,
+    hashes: np.ndarray,
+    frequencies: np.ndarray,
+    slots: np.ndarray,
+    count: int,
+    n_text: int,
+) -> tuple[int, int]:
+    end = -1
+    for frequency in given_frequencies:
+        start = key_end = end + 1
+        while not TAB <= lines[np.uint64(key_end)] <= NEWLINE:
+            key_end += 1
+        end, hashed = line_end(lines, key_end), hash_of(lines, start, key_end)
+        if key_end == start or priority(hashed, frequency) >= cutoff:
+            continue
+        slot = find_slot(lines[start:key_end], hashed, text, starts, hashes, slots)
+        number, target = slots[slot], n_text
+        if number == ABSENT:
+            slots[slot], hashes[count], number, count = count, hashed, count, count + 1
+        elif frequency < frequencies[number]:
+            continue
+        elif line_end(text, starts[number]) - starts[number] >= end - start:
+            target = starts[number]
+        starts[number], frequencies[number] = target, frequency
+        for i in range(end + 1 - start):
+            text[np.uint64(target + i)] = lines[np.uint64(start + i)]
+        n_text = max(n_text, target + end + 1 - start)
+    return count, n_text
+
+
+@kernel
+def _exact_map(hashes: np.ndarray, n_slots: int) -> np.ndarray:
+    slots = np.full(n_slots, ABSENT, np.int32)
+    for number in range(len(hashes)):
+        prefetch(slots, place(hashes[min(number + 16, len(hashes) - 1)], n_slots))
+        slot = place(hashes[number], n_slots)
+        while slots[slot] != ABSENT:
+            slot = slot + 1 if slot + 1 < n_slots else 0
+        slots[slot] = number
+    return slots
+
+
+@kernel
+def _priorities(hashes: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    priorities = np.empty(len(hashes))
+    for number in range(len(hashes)):
+        priorities[number] = priority(hashes[number], frequencies[number])
+    return priorities
+
+
+@kernel
+def _line_lengths(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    lengths = np.empty(len(starts), np.int64)
+    for i in range(len(starts)):
+        lengths[i] = line_end(text, starts[i]) + 1 - starts[i]
+    return lengths
+
+
+def _gather(text: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    shifts = starts - (np.cumsum(lengths) - lengths)
+    return text[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
