@@ -1,0 +1,187 @@
+"""An event log joined up for learning: products and shoppers numbered, and actions tied to their searches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from floorwalker.data.arrays import Ragged, starts_of
+from floorwalker.data.catalog import PRODUCT_ID, item_names
+from floorwalker.data.history import DAY, STRENGTHS, Histories, user_key, visitor_key
+from floorwalker.data.ids import UNKNOWN, IdMap
+
+CLICK_WINDOW = DAY // 48  # a click with no search id belongs to its shopper's search of the last half hour
+PURCHASE_WINDOW = (
+    7 * DAY
+)  # a cart or purchase with none belongs to the search in which the product was clicked
+
+
+@dataclass(frozen=True)
+class Activity:
+    """Events in order of time, with ids turned into numbers.
+
+    `events` has `time` (microseconds), `event`, `search_id`, `query`, `position`, `rating`, `order_id`, `product`
+    (null if not in the catalog), `user` and `visitor` (numbers in `owners`), and `organic`, which is false where
+    a pin or a sort order placed the product.
+    """
+
+    events: pl.DataFrame
+    owners: IdMap
+    n_products: int
+
+    @classmethod
+    def of(cls, catalog: pl.DataFrame, events: pl.DataFrame) -> Self:
+        """From cleaned frames. Products are numbered in order of their first row in the catalog."""
+        products = catalog.select(product_id=PRODUCT_ID).unique(maintain_order=True).with_row_index("product")
+        names = item_names(catalog).join(products, on="product_id")
+        users, visitors = (events[name].drop_nulls().unique().sort() for name in ("user", "visitor"))
+        numbered = events.select(
+            pl.col("time").dt.epoch("us"),
+            *("event", "search_id", "query", "position", "order_id"),
+            rating=pl.when(pl.col("event") == "rating").then("rating").cast(pl.Float32),
+            product=_number("item", names["item"], names["product"]),
+            user=_number("user", users, pl.int_range(len(users), eager=True)),
+            visitor=_number("visitor", visitors, pl.int_range(len(visitors), eager=True) + len(users)),
+            organic=pl.col("organic").fill_null(True) if "organic" in events.columns else True,
+        )
+        owners = IdMap.of([*map(user_key, users), *map(visitor_key, visitors)])
+        return cls(numbered.sort("time", maintain_order=True), owners, products.height)
+
+    def before(self, time: int) -> Activity:
+        """The log as it stood just before a time, with the same numbering."""
+        return Activity(
+            self.events.head(self.events["time"].search_sorted(time, "left")), self.owners, self.n_products
+        )
+
+    @property
+    def now(self) -> int:
+        """The time of the newest event."""
+        return self.events["time"][-1] if self.events.height else 0
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """(`user`, `visitor`, `time`): when each visitor first logged in, and as whom."""
+        return (
+            self.events.select("user", "visitor", "time")
+            .drop_nulls()
+            .unique("visitor", keep="first", maintain_order=True)
+        )
+
+    @cached_property
+    def _owned(self) -> pl.DataFrame:
+        """The events with their `owner`, and their `shopper`: the owner, or the user that a visitor became."""
+        became = pl.col("visitor").replace(self.links["visitor"], self.links["user"])
+        return self.events.with_columns(
+            owner=pl.coalesce("user", "visitor"), shopper=pl.coalesce("user", became)
+        )
+
+    @cached_property
+    def actions(self) -> pl.DataFrame:
+        """The views, clicks, carts, purchases and ratings of catalog products, each with its `strength`."""
+        return _with_strength(
+            self._owned.filter(pl.col("event").is_in(list(STRENGTHS))).drop_nulls("product")
+        )
+
+    def histories(self) -> Histories:
+        actions = self.actions.drop_nulls("owner").sort("owner", maintain_order=True)
+        user, n_owners = self.links["user"].to_numpy(), len(self.owners)
+        return Histories(
+            self.owners,
+            starts_of(actions["owner"].to_numpy(), n_owners),
+            *(actions[name].to_numpy(writable=True) for name in ("product", "strength", "rating", "time")),
+            Ragged.group(user, self.links["visitor"].to_numpy(), n_owners),
+            Ragged.group(user, self.links["time"].to_numpy(), n_owners),
+        )
+
+    @property
+    def searches(self) -> pl.DataFrame:
+        """One row per search, oldest first: `search` (its number), `time`, `query`, `user`, `visitor`, `shopper`."""
+        return self._joined[0]
+
+    @property
+    def outcomes(self) -> pl.DataFrame:
+        """One row per search and product that was shown or chosen in it, in order of search.
+
+        Its columns are `search`, `product`, `shown`, `position` (from 1, or null), `clicked`, `bought`, `organic`,
+        and `strength`, that of the strongest action or 0.
+        """
+        return self._joined[1]
+
+    @cached_property
+    def _joined(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        events = _attribute(self._owned.filter(pl.col("event") != "rating")).drop_nulls("search_id")
+        first_known = (pl.col(name).drop_nulls().first() for name in ("query", "shopper"))
+        searches = (
+            events.group_by("search_id", maintain_order=True)
+            # Who searched is whoever the first event names: a later login would give the purchase away.
+            .agg(pl.first("time", "user", "visitor"), *first_known)
+            .drop_nulls("query")
+            .with_row_index("search")
+            .with_columns(pl.col("user", "visitor").fill_null(UNKNOWN))
+        )
+        kind = pl.col("event")
+        outcomes = (
+            _with_strength(
+                events.drop_nulls("product").join(searches.select("search_id", "search"), on="search_id")
+            )
+            .group_by("search", "product")
+            .agg(
+                pl.min("position"),
+                pl.max("strength"),
+                pl.col("organic").all(),
+                shown=(kind == "impression").any(),
+                clicked=kind.is_in(["click", "view", "cart"]).any(),
+                bought=(kind == "purchase").any(),
+            )
+            .with_columns(pl.col("position") + (pl.min("position") == 0))  # some logs count from 0
+            .sort("search", "position", "product", nulls_last=True)
+        )
+        return searches.drop("search_id"), outcomes
+
+
+def _number(name: str, ids: pl.Series, numbers: pl.Series) -> pl.Expr:
+    return pl.col(name).replace_strict(ids, numbers.cast(pl.Int32), default=None, return_dtype=pl.Int32)
+
+
+def _with_strength(events: pl.DataFrame) -> pl.DataFrame:
+    return events.with_columns(
+        strength=pl.col("event").replace_strict(STRENGTHS, default=0.0, return_dtype=pl.Float32)
+    )
+
+
+def _attribute(events: pl.DataFrame) -> pl.DataFrame:
+    """Give a search id to the events that lack one but plainly belong to a search."""
+    kind, search_id = pl.col("event"), pl.col("search_id")
+    made_up = pl.format("\x1f{}", pl.int_range(pl.len()))
+    events = events.with_columns(search_id.fill_null(pl.when(kind == "search").then(made_up)))
+    events = _inherit(
+        events, kind == "search", kind.is_in(["impression", "click"]), ["shopper"], CLICK_WINDOW
+    )
+    # A row that has its query but follows no logged search stands for that search.
+    implied = pl.format(
+        "\x1f{} {} {}", pl.col("shopper").fill_null(UNKNOWN), pl.col("time") // CLICK_WINDOW, "query"
+    )
+    events = events.with_columns(search_id.fill_null(implied))
+    return _inherit(
+        events, kind == "click", kind.is_in(["cart", "purchase"]), ["shopper", "product"], PURCHASE_WINDOW
+    )
+
+
+def _inherit(events: pl.DataFrame, giver: pl.Expr, heir: pl.Expr, by: list[str], window: int) -> pl.DataFrame:
+    """Each heir with no search id takes that of the latest giver in its group, unless their queries differ."""
+    givers = (
+        events.filter(giver)
+        .drop_nulls(["search_id", *by])
+        .select(*by, "time", given="search_id", given_query="query")
+    )
+    heir = heir & pl.col("search_id").is_null()
+    if givers.is_empty() or not events.select(heir.any()).item():
+        return events
+    joined = events.join_asof(givers, on="time", by=by, tolerance=window, check_sortedness=False)
+    agrees = (pl.col("query") == pl.col("given_query")).fill_null(True)
+    return joined.with_columns(search_id=pl.when(heir & agrees).then("given").otherwise("search_id")).drop(
+        "given", "given_query"
+    )

@@ -1,0 +1,92 @@
+"""The catalog: one row per variant, in our own columns."""
+
+import polars as pl
+
+from floorwalker.data.table import Table
+
+LEVEL_SEPARATOR = " > "
+COLUMNS: dict[str, pl.DataType] = {
+    "id": pl.String(),
+    "group_id": pl.String(),
+    "title": pl.String(),
+    "description": pl.String(),
+    "brand": pl.String(),
+    "category": pl.String(),
+    "price": pl.Float64(),
+    "in_stock": pl.Boolean(),
+    "hidden": pl.Boolean(),
+    "sku": pl.String(),
+    "url": pl.String(),
+    "image": pl.String(),
+    "color": pl.String(),
+    "size": pl.String(),
+    "material": pl.String(),
+    "tags": pl.List(pl.String),
+}
+PRODUCT_ID = pl.coalesce("group_id", "id")
+
+
+def clean_catalog(table: Table) -> pl.DataFrame:
+    """Every known column in its type, followed by the shop's own columns."""
+    table.require("id", "title")
+    catalog = with_all_columns(clean_rows(table))
+    # Exports often give the title on a product's first variant alone.
+    catalog = catalog.with_columns(
+        pl.col("title").fill_null(pl.col("title").drop_nulls().first().over(PRODUCT_ID))
+    )
+    table.refuse(catalog["title"].is_null(), "the title is empty")
+    distinct = catalog.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    table.refuse(distinct & ~catalog["id"].is_first_distinct(), "is also the id of an earlier row", "id")
+    return catalog.filter(distinct)
+
+
+def clean_rows(table: Table) -> pl.DataFrame:
+    """The columns that the table has, each in its type."""
+    table.require("id")
+    rows = pl.DataFrame([_clean_column(table, name) for name in table.frame.columns])
+    table.refuse(rows["id"].is_null(), "the id is empty")
+    if "price" in table:
+        table.refuse(rows["price"] < 0, "is negative", "price")
+    return rows
+
+
+def _clean_column(table: Table, name: str) -> pl.Series:
+    match name:
+        case "price":
+            return table.number(name)
+        case "in_stock" | "hidden":
+            return table.flag(name)
+        case "tags":
+            return table.texts(name, ",;|")
+        case "category":
+            return table.texts(name, ">").list.join(LEVEL_SEPARATOR).replace("", None)
+        case "group_id":
+            return table.optional_text(name)
+    return table.text(name) if name in COLUMNS or table.frame[name].dtype == pl.String else table.frame[name]
+
+
+def with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    absent = [pl.lit(None, dtype).alias(name) for name, dtype in COLUMNS.items() if name not in rows.columns]
+    return rows.with_columns(absent).select(*COLUMNS, pl.exclude(*COLUMNS))
+
+
+def merge_rows(catalog: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Overwrite the columns that `rows` has, by id, and add the ids that are new."""
+    untouched = catalog.select("id", pl.exclude(rows.columns))
+    merged = pl.concat(
+        [
+            catalog.join(rows, on="id", how="anti", maintain_order="left"),
+            rows.join(untouched, on="id", how="left", maintain_order="left"),
+        ],
+        how="diagonal_relaxed",
+    )
+    order = pl.concat([catalog["id"], rows["id"]]).unique(maintain_order=True).to_frame()
+    return order.join(merged, on="id", maintain_order="left")
+
+
+def item_names(catalog: pl.DataFrame) -> pl.DataFrame:
+    """Each name that an event may use, as (`item`, `product_id`). Product ids win over variants', then SKUs."""
+    names = [
+        catalog.select(item=name, product_id=PRODUCT_ID) for name in (PRODUCT_ID, pl.col("id"), pl.col("sku"))
+    ]
+    return pl.concat(names).drop_nulls().unique("item", keep="first", maintain_order=True)

@@ -1,0 +1,81 @@
+"""Events: what shoppers did, one row each, in our own columns."""
+
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from floorwalker.data.errors import InputError
+from floorwalker.data.history import STRENGTHS
+from floorwalker.data.table import TIME, Table
+
+KINDS = ["search", "impression", *STRENGTHS]
+COLUMNS: dict[str, pl.DataType] = {
+    "event_id": pl.String(),
+    "time": TIME,
+    "user": pl.String(),
+    "visitor": pl.String(),
+    "event": pl.String(),
+    "search_id": pl.String(),
+    "query": pl.String(),
+    "item": pl.String(),
+    "position": pl.Int32(),
+    "rating": pl.Float64(),
+    "order_id": pl.String(),
+    "quantity": pl.Float64(),
+    "price": pl.Float64(),
+}
+CLOCK_SKEW = timedelta(minutes=10)
+MAX_POSITION = 1_000_000
+
+# Two events are the same if their ids are or, lacking ids, their content and time.
+IDENTITY = (
+    pl.when(pl.col("event_id").is_not_null())
+    .then(pl.lit("id ") + pl.col("event_id"))
+    .otherwise(
+        pl.concat_str([pl.col(name).cast(pl.String).fill_null("") for name in COLUMNS], separator="\x1f")
+    )
+    .alias("identity")
+)
+
+
+def clean_events(table: Table) -> pl.DataFrame:
+    """A log, with every column in its type. Columns that are not ours are left out."""
+    table.require("event", "time")
+    times = table.time("time")
+    table.refuse(times.is_null(), "the time is empty")
+    return _clean(table, times)
+
+
+def clean_live_events(table: Table) -> pl.DataFrame:
+    """Events as they happen: one without a time happened now, and a field that is not ours is a mistake."""
+    table.require("event")
+    if unknown := [name for name in table.frame.columns if name not in COLUMNS]:
+        raise InputError(f"{table.source}: {unknown[0]!r} is not one of the fields {', '.join(COLUMNS)}")
+    return _clean(table, table.time("time").fill_null(_wall_clock()))
+
+
+def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
+    table.refuse(times.dt.epoch("us") > _micros(_wall_clock() + CLOCK_SKEW), "is in the future", "time")
+    kinds = table.text("event").str.to_lowercase()
+    table.refuse(kinds.is_null(), "the event is empty")
+    table.refuse(~kinds.is_in(KINDS), f"is not one of {', '.join(KINDS)}", "event")
+    positions = table.number("position")
+    if "position" in table:
+        is_position = (positions % 1 == 0) & positions.is_between(0, MAX_POSITION)
+        table.refuse(~is_position, "is not a place in a list", "position")
+    events = pl.DataFrame(
+        [times, kinds, positions.cast(pl.Int32), table.text("query"), table.text("item")]
+        + [table.optional_text(name) for name in ("event_id", "user", "visitor", "search_id", "order_id")]
+        + [table.number(name) for name in ("rating", "quantity", "price")]
+    )
+    table.refuse((kinds != "search") & events["item"].is_null(), "needs an item", "event")
+    table.refuse((kinds == "rating") & events["rating"].is_null(), "needs a rating", "event")
+    return events.select(*COLUMNS)
+
+
+def _wall_clock() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _micros(time: datetime) -> int:
+    return int(time.replace(tzinfo=UTC).timestamp() * 1e6)

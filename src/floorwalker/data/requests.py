@@ -1,0 +1,67 @@
+"""What a caller can ask. The Python, command-line and HTTP front ends all build these."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from floorwalker.data.errors import InputError
+
+R = TypeVar("R")
+
+Text = Annotated[str, Meta(max_length=512)]
+Id = Annotated[str, Meta(min_length=1, max_length=512)]
+Limit = Annotated[int, Meta(ge=0, le=1000)]
+Kind = Literal["for-you", "similar", "bought-together", "buy-again", "trending"]
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Who is asking: a known customer, an anonymous browser, both or neither."""
+
+    user: Id | None = None
+    visitor: Id | None = None
+
+
+class SearchRequest(Request, frozen=True, kw_only=True):
+    query: Text = ""
+    filters: dict[str, Any] | None = None
+    facets: Annotated[tuple[str, ...], Meta(max_length=50)] = ()
+    sort: Text | None = None
+    limit: Limit = 10
+    offset: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
+    search_id: Annotated[str, Meta(pattern="^[0-9a-f]{32}$")] | None = None
+    rewrite: bool = True
+    prefix: bool = False
+    highlight: bool = False
+    explain: bool = False
+
+
+class RecommendRequest(Request, frozen=True, kw_only=True):
+    item: Id | None = None
+    kind: Kind | None = None
+    filters: dict[str, Any] | None = None
+    limit: Limit = 10
+    explain: bool = False
+
+
+class RerankRequest(Request, frozen=True, kw_only=True):
+    items: Annotated[tuple[Id, ...], Meta(max_length=1000)]
+    query: Text = ""
+    explain: bool = False
+
+
+class UnderstandRequest(Request, frozen=True, kw_only=True):
+    query: Text
+
+
+class SuggestRequest(Request, frozen=True, kw_only=True):
+    query: Text
+    limit: Annotated[int, Meta(ge=0, le=100)] = 5
+
+
+def checked(kind: type[R], **arguments: Any) -> R:
+    """Build a request from Python arguments, under the same rules as one that arrives as JSON."""
+    try:
+        return msgspec.convert(arguments, kind)
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
+        raise InputError(str(error).replace("$.", "")) from None

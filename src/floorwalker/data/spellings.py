@@ -1,0 +1,85 @@
+"""The ways in which people and spreadsheets write numbers, flags and times.
+
+Each reader takes a column of text and gives null where it cannot read a cell. It never guesses: a cell that
+the rest of its column does not settle is reported as ambiguous.
+"""
+
+import polars as pl
+
+_CURRENCY = r"^(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})\s*|\s*(?:\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč)$"
+_GROUP_SPACE = r"(\d)[\s'’](\d{3})"
+_POINT_DECIMAL = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
+_COMMA_DECIMAL = r"^[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?$"
+
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "in stock", "in_stock", "instock"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "out of stock", "out_of_stock", "outofstock", "sold out"], False
+)
+
+_CLOCKS = [" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %H:%M", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p", ""]
+_CALENDARS = ["%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y"]
+_EARLIEST_YEAR = 1973  # an earlier "time" is a count of something else, or has a two-digit year
+_EARLIEST_EPOCH = 1e8
+
+
+def read_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The numbers, and which cells are ambiguous. Currency signs and either decimal mark are allowed."""
+    plain = cells.cast(pl.Float64, strict=False)
+    if plain.null_count() == cells.null_count():
+        return plain, pl.Series([False])
+    bare = cells.str.replace_all(_CURRENCY, "").str.replace_all(_GROUP_SPACE, "$1$2")
+    bare = bare.str.replace_all(_GROUP_SPACE, "$1$2")  # matches cannot overlap, as in "1 234 567"
+    by_point = _where(bare, _POINT_DECIMAL).str.replace_all(",", "").cast(pl.Float64)
+    by_comma = _where(bare, _COMMA_DECIMAL).str.replace_all(r"\.", "").str.replace(",", ".").cast(pl.Float64)
+    return _settle(by_point, by_comma)
+
+
+def read_flags(cells: pl.Series) -> pl.Series:
+    """True and false in words, or a count that is or is not above zero."""
+    in_words = cells.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+    return in_words.fill_null(cells.cast(pl.Float64, strict=False) > 0)
+
+
+def read_times(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The instants in UTC, and which cells are ambiguous."""
+    tidy = cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC|GMT)$", "")
+    times = _parse(tidy, _CALENDARS[:1]).fill_null(_from_epoch(cells))
+    if times.null_count() == cells.null_count():
+        return times, pl.Series([False])
+    tidy = tidy.str.replace(
+        r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3"
+    )
+    times = times.fill_null(_parse(tidy, _CALENDARS))
+    day_first = _parse(tidy, ["%d-%m-%Y"])
+    month_first = _parse(tidy.set(cells.str.contains(r"^\d+\."), None), ["%m-%d-%Y"])  # 1.2.2025 is February
+    numeric, ambiguous = _settle(day_first, month_first)
+    return times.fill_null(numeric), ambiguous
+
+
+def _settle(one: pl.Series, other: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Choose between two readings of a column by the cells that only one of them can read."""
+    only_one = (one.is_not_null() & other.is_null()).any()
+    only_other = (other.is_not_null() & one.is_null()).any()
+    values = other.fill_null(one) if only_other else one.fill_null(other)
+    return values, (one != other).fill_null(False) & (only_one == only_other)
+
+
+def _where(cells: pl.Series, pattern: str) -> pl.Series:
+    return cells.str.extract(pattern, 0)
+
+
+def _parse(cells: pl.Series, calendars: list[str]) -> pl.Series:
+    times = cells.clear(len(cells)).cast(pl.Int64)
+    for layout in (calendar + clock for calendar in calendars for clock in _CLOCKS):
+        if times.null_count() == cells.null_count():
+            break
+        parsed = cells.str.to_datetime(layout, time_unit="us", strict=False)
+        times = times.fill_null(parsed.dt.epoch("us").set(parsed.dt.year() < _EARLIEST_YEAR, None))
+    return times.cast(pl.Datetime("us"))
+
+
+def _from_epoch(cells: pl.Series) -> pl.Series:
+    """Seconds, or thousandths of them down to nanoseconds: since 1973, their ranges do not overlap."""
+    count = pl.first().cast(pl.Float64, strict=False)
+    unit = ((count / _EARLIEST_EPOCH).log10() // 3).clip(upper_bound=3)
+    micros = pl.when(count >= _EARLIEST_EPOCH).then((count * 1000.0 ** (2 - unit)).round())
+    return cells.to_frame().select(micros.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))).to_series()

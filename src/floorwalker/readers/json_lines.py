@@ -1,0 +1,20 @@
+"""JSON Lines: one object on each line."""
+
+from pathlib import Path
+
+import msgspec
+
+from floorwalker.data.errors import InputError
+from floorwalker.data.table import Table
+
+
+def read_json_lines(path: Path) -> Table:
+    decode = msgspec.json.Decoder(dict).decode
+    records = []
+    with path.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                records.append(decode(line) if line.strip() else {})  # an empty line keeps its row number
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise InputError(f"{path}, row {number}: this is not one JSON object ({error})") from None
+    return Table.of_records(records, str(path))
