@@ -25,13 +25,13 @@ FIRST_SKU = 100_000
 def describe_products(products: Products, rng: np.random.Generator) -> pl.DataFrame:
     """One row per product, with the text that its variants share."""
     count = len(products)
-    traits = TYPES.select("product_type", "aisle")[products.type].with_columns(
+    traits = TYPES.select("product_type", "aisle", "lines")[products.type].with_columns(
         item=product_ids(count),
         brand=names(products.brand, BRAND),
         style=names(products.style, STYLE),
         feature=names(products.feature, FEATURE),
         material=names(products.material, MATERIAL),
-        line=draw_option("lines", products.type, rng),
+        line_draw=rng.integers(count, size=count),
         noun=draw_option("nouns", products.type, rng, USUAL_NOUN_SKEW),
         names_style=rng.random(count) < STYLE_IN_TITLE_SHARE,
         names_material=rng.random(count) < MATERIAL_IN_TITLE_SHARE,
@@ -54,10 +54,14 @@ def words(*parts: str | pl.Expr) -> pl.Expr:
 
 
 def _title() -> pl.Expr:
-    edition = pl.int_range(1, pl.len() + 1).over("brand", "line", "feature", "noun")  # keeps titles distinct
+    # Lookalikes take different line names. A large catalog runs out of those, and numbers them.
+    lookalikes = ("brand", "feature", "noun")
+    nth, line_count = pl.int_range(pl.len()).over(lookalikes), pl.col("lines").list.len()
+    line = pl.col("lines").list.get((pl.first("line_draw").over(lookalikes) + nth) % line_count)
+    edition = nth // line_count + 1
     return words(
         "brand",
-        "line",
+        line,
         pl.when(edition > 1).then(edition.cast(pl.String)),
         pl.when("names_style").then("style"),
         "feature",

@@ -10,8 +10,8 @@ from floorwalker.simulation.products import Products
 PAGE_SIZES = (10, 16)
 POOL_SIZE = 48  # a query's best products, among which the noise decides
 POSTINGS_PER_WORD = 4000  # only the most popular products with a word, so a huge catalog is no slower
-POINTS_PER_WORD = 2.5
-POINTS_PER_APPEAL = 0.6
+POINTS_PER_WORD = 3.5
+POINTS_PER_APPEAL = 0.8
 POPULARITY_ERROR = 0.5  # the engine knows a product's appeal only roughly
 PAGE_NOISE = 0.6
 MENDED_TYPO_SHARE = 0.6

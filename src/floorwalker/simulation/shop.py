@@ -84,7 +84,7 @@ class SimulatedShop:
         _require_at_least(0, seed=seed)
         impressions = self._read_pages(searches, shown)
         # Calls about different searches must share neither their luck nor their event ids.
-        batch = f"{shown['search_id'].first()}-{seed}-"
+        batch = f"{shown['search_id'].first()!s}-{seed}-"
         rng = self._rng(Stream.REACTIONS, *batch.encode())
         actions = funnel.click_through(self._choice, searches, impressions, rng)
         return self._to_events(searches, funnel.stack(actions, funnel.check_out(actions, rng)), batch)
@@ -99,13 +99,14 @@ class SimulatedShop:
     def _read_pages(self, searches: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
         if missing := {"search_id", "item", "position"} - set(shown.columns):
             raise InputError(f"The shown products lack these columns: {', '.join(sorted(missing))}.")
-        if not (shown["position"] >= 1).fill_null(False).all():
+        position = shown["position"].cast(pl.Int64, strict=False)
+        if not (position >= 1).fill_null(False).all():
             raise InputError("Each shown product needs a position, counted from 1.")
         impressions = pl.DataFrame(
             {
                 "search": _rows_of(shown["search_id"], searches["search_id"]),
                 "product": _rows_of(shown["item"], self.product_types["item"]),
-                "position": shown["position"].cast(pl.Int64),
+                "position": position,
             }
         )
         return self._with_probabilities(searches, impressions)

@@ -23,7 +23,7 @@ ANONYMOUS_ACTIVITY = 0.4  # relative to a customer's
 LOGIN_SHARE = 0.15  # of anonymous browsers
 LOGIN_DAYS = 60
 INTEREST_CONCENTRATION = 0.5  # below 1, most of a shopper's visits go to two or three departments
-STAPLE_COUNT = 3
+STAPLE_COUNT = 2
 STAPLE_SHARE = 0.2  # of visits
 GENEROSITY_SPREAD = 0.5  # in stars
 
@@ -37,7 +37,7 @@ class Shoppers:
     interests: np.ndarray  # (shoppers, departments)
     staples: np.ndarray  # (shoppers, STAPLE_COUNT): the consumable types that they come back for
     brand: np.ndarray  # (shoppers, aisles): their favourite in each
-    loyalty: np.ndarray
+    loyalty: np.ndarray  # from 0 to 2
     style: np.ndarray  # (shoppers, aisles)
     color: np.ndarray
     thrift: np.ndarray  # how much a high price puts them off; a few take it as a good sign
@@ -76,7 +76,7 @@ def draw_shoppers(count: int, rng: np.random.Generator) -> Shoppers:
         interests=interests,
         staples=np.column_stack(staples),
         brand=_draw_favourites("brands", BRAND, count, rng),
-        loyalty=rng.exponential(size=count),
+        loyalty=2 * rng.beta(1.5, 1.5, count),
         style=_draw_favourites("styles", STYLE, count, rng),
         color=rng.integers(len(COLOR.categories), size=count),
         thrift=rng.normal(1, 1.2, count),
