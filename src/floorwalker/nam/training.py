@@ -1,0 +1,91 @@
+"""The training loop: stream batches, average the weights, and keep those that validate best."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from floorwalker.nam.batches import shuffled, to_tensors
+from floorwalker.nam.embeddings import SparseAdagrad, Table
+from floorwalker.nam.losses import total_loss
+from floorwalker.nam.network import Network
+from floorwalker.nam.options import Options
+from floorwalker.nam.rows import Items, Rows
+from floorwalker.nam.survey import Survey
+
+FEWEST_STEPS = 300
+CHECKS = 12
+PATIENCE = 3
+WEIGHT_DECAY = 0.05
+VALIDATION_BATCH = 128
+
+
+class Trainer:
+    """Takes steps on a network, and keeps beside it a running average of its dense weights."""
+
+    def __init__(self, network: Network, learning_rate: float) -> None:
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.network = network.to(self.device)
+        tables = [module for module in network.modules() if isinstance(module, Table)]
+        shared = {id(table.weight): table.weight for table in tables}
+        self.average = copy.deepcopy(network, dict(shared))
+        self._weights, self._averages = (
+            tuple(weight for weight in model.parameters() if id(weight) not in shared)
+            for model in (network, self.average)
+        )
+        self._sparse = SparseAdagrad(tables)
+        self._dense = torch.optim.AdamW(self._weights, learning_rate, weight_decay=WEIGHT_DECAY, fused=True)
+        self._steps = 0
+
+    def step(self, batch: Rows) -> None:
+        self._loss(self.network, batch).backward()
+        self._dense.step()
+        self._dense.zero_grad()
+        self._sparse.step()
+        self._steps += 1
+        with torch.no_grad():
+            torch._foreach_lerp_(self._averages, self._weights, 9 / (8 + self._steps))
+
+    @torch.no_grad()
+    def validate(self, rows: Rows) -> float:
+        """The averaged network's loss."""
+        starts = range(0, len(rows), VALIDATION_BATCH)
+        batches = (rows.take(slice(start, start + VALIDATION_BATCH)) for start in starts)
+        return sum(float(self._loss(self.average, batch)) for batch in batches)
+
+    def _loss(self, network: Network, batch: Rows) -> Tensor:
+        inputs, labels = to_tensors(batch, self.device)
+        return total_loss(network(inputs)[0], network.examination(), labels)
+
+
+def train(
+    options: Options,
+    survey: Survey,
+    partitions: Sequence[Rows],
+    validation: Rows,
+    items: Items,
+    n_shoppers: int,
+    on_step: Callable[[int, int], object],
+) -> Network:
+    with torch.random.fork_rng([]):  # leave the caller's random numbers alone
+        torch.default_generator.manual_seed(options.seed)
+        trainer = Trainer(Network(options, survey, items, n_shoppers), options.learning_rate)
+    batches = shuffled(partitions, options.batch_size, np.random.default_rng(options.seed))
+    steps = max(FEWEST_STEPS, options.epochs * survey.searches / options.batch_size)
+    between_checks = math.ceil(steps / CHECKS)
+    total = CHECKS * between_checks
+    best_loss, best_check, best_weights = math.inf, 0, {}
+    for check in range(CHECKS):
+        for step in range(between_checks):
+            trainer.step(next(batches))
+            on_step(check * between_checks + step + 1, total)
+        if (loss := trainer.validate(validation)) < best_loss:
+            best_loss, best_check, best_weights = loss, check, copy.deepcopy(trainer.average.state_dict())
+        elif check - best_check == PATIENCE:
+            on_step(total, total)
+            break
+    trainer.average.load_state_dict(best_weights)
+    return trainer.average.cpu().eval()
