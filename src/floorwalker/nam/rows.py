@@ -61,28 +61,30 @@ class Rows:
     @staticmethod
     def stack(singles: Sequence[Rows]) -> Rows:
         """Join single searches, whose fields lack the first axis and need no padding or particular type."""
-        given = [name for name, part in vars(singles[0]).items() if part is not None]
-        return Rows(
-            **{name: _padded([getattr(row, name) for row in singles], *_LAYOUT[name]) for name in given}
-        )
+        stacked: dict[str, np.ndarray] = {}
+        for name, (dtype, padding, as_long_as) in _LAYOUT.items():
+            parts = [getattr(row, name) for row in singles]
+            if as_long_as is None:
+                stacked[name] = np.array(parts, dtype)
+            elif parts[0] is not None:
+                length = max(1, *(len(getattr(row, as_long_as)) for row in singles))
+                stacked[name] = np.full((len(parts), length, *np.shape(parts[0])[1:]), padding, dtype)
+                for row, part in zip(stacked[name], parts, strict=True):
+                    row[: len(part)] = part
+        return Rows(**stacked)
 
 
-_LAYOUT: dict[str, tuple[type, int]] = {  # each field's type and padding
-    **dict.fromkeys(["shoppers", "history", "candidates"], (np.int32, UNKNOWN)),
-    **dict.fromkeys(["history_users", "candidate_users", "features"], (np.float32, 0)),
-    **dict.fromkeys(["clicked", "bought", "shown"], (np.bool_, 0)),
-    "words": (np.int32, 0),
-    "positions": (np.int16, 0),
-    "stands_for": (np.float32, 1),
+_LAYOUT: dict[str, tuple[type, int, str | None]] = {  # each field's type, padding, and what sets its length
+    "words": (np.int32, 0, "words"),
+    "shoppers": (np.int32, UNKNOWN, None),
+    "history": (np.int32, UNKNOWN, "history"),
+    "history_users": (np.float32, 0, "history"),
+    "candidates": (np.int32, UNKNOWN, "candidates"),
+    "candidate_users": (np.float32, 0, "candidates"),
+    "features": (np.float32, 0, "candidates"),
+    "clicked": (np.bool_, 0, "candidates"),
+    "bought": (np.bool_, 0, "candidates"),
+    "positions": (np.int16, 0, "candidates"),
+    "shown": (np.bool_, 0, None),
+    "stands_for": (np.float32, 1, "candidates"),
 }
-
-
-def _padded(parts: list[np.ndarray], dtype: type, padding: int) -> np.ndarray:
-    if np.ndim(parts[0]) == 0:
-        return np.array(parts, dtype)
-    stacked: np.ndarray = np.full(
-        (len(parts), max(1, *map(len, parts)), *np.shape(parts[0])[1:]), padding, dtype
-    )
-    for row, part in zip(stacked, parts, strict=True):
-        row[: len(part)] = part
-    return stacked
