@@ -2,6 +2,19 @@
 
 from floorwalker.merr.factors import Factors
 from floorwalker.merr.feedback import Feedback
-from floorwalker.merr.model import MerrSvdpp
+from floorwalker.merr.model import Climf, CofiRank, CoRating, MerrSvdpp, Svdpp, Xclimf
+from floorwalker.merr.recommender import Action, Recommender, Scored
 
-__all__ = ["Factors", "Feedback", "MerrSvdpp"]
+__all__ = [
+    "Action",
+    "Climf",
+    "CoRating",
+    "CofiRank",
+    "Factors",
+    "Feedback",
+    "MerrSvdpp",
+    "Recommender",
+    "Scored",
+    "Svdpp",
+    "Xclimf",
+]

@@ -15,6 +15,16 @@ ZERO, ONE = np.float32(0), np.float32(1)  # A bare literal would widen the loop 
 
 
 @kernel
+def exp(x: np.float32) -> np.float32:
+    """e^x as (e^(x/64))^64, with x held within 40 of 0. Unlike `np.exp`, a loop over this vectorises."""
+    y = min(max(x, np.float32(-40)), np.float32(40)) / np.float32(64)
+    y = ONE + y * (ONE + y * (np.float32(1 / 2) + y * (np.float32(1 / 6) + y * np.float32(1 / 24))))
+    for _ in range(6):
+        y *= y
+    return y
+
+
+@kernel
 def dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = ZERO
     for k in range(len(a)):

@@ -11,6 +11,7 @@ from floorwalker.merr.algebra import add_rows, dot, kernel, normalize
 from floorwalker.merr.feedback import Histories, Scale, merge_repeats, to_stars
 
 NO_PULL_STARS, FULL_PULL_STARS = 1.5, 3.0  # One star pulls in nothing; three pull as much as no rating.
+FIRST_SPREAD = 0.05  # of the random vectors that training starts from
 RECALLED = 100  # A fading history reaches back this many items, which bounds the cost of training.
 
 
@@ -31,12 +32,11 @@ class Factors:
         cls,
         histories: Histories,
         dimensions: int,
-        spread: float,
         rng: np.random.Generator,
         fading: float | None,
     ) -> Factors:
         """Where training starts. Histories are graded if a fading is given."""
-        vectors = rng.standard_normal((histories.n_items, dimensions), np.float32) * spread
+        vectors = rng.standard_normal((histories.n_items, dimensions), np.float32) * FIRST_SPREAD
         return cls(
             user_vectors=np.zeros((histories.n_users, dimensions), np.float32),
             history_vectors=vectors.copy(),
@@ -76,15 +76,15 @@ class Factors:
             raise InputError(f"A taste must be a vector of {self.item_vectors.shape[1]} numbers.")
         if items is None:
             items = np.arange(len(self.item_biases), dtype=np.int32)
-        return _scores(taste, self.item_vectors, self.item_biases, np.ascontiguousarray(items, np.int32))
+        return score_items(taste, self.item_vectors, self.item_biases, np.ascontiguousarray(items, np.int32))
 
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """U, Y, V and b."""
         return self.user_vectors, self.history_vectors, self.item_vectors, self.item_biases
 
-    def copy(self) -> Factors:
-        u, y, v, b = (array.copy() for array in self.arrays)
+    def halfway_to(self, other: Factors) -> Factors:
+        u, y, v, b = ((own + theirs) / 2 for own, theirs in zip(self.arrays, other.arrays, strict=True))
         return replace(self, user_vectors=u, history_vectors=y, item_vectors=v, item_biases=b)
 
 
@@ -126,7 +126,8 @@ def _add_history(
 
 
 @kernel
-def _scores(taste: np.ndarray, vectors: np.ndarray, biases: np.ndarray, items: np.ndarray) -> np.ndarray:
+def score_items(taste: np.ndarray, vectors: np.ndarray, biases: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """f_ui = p_u . V_i + b_i for items (n,)."""
     scores = np.empty(len(items), np.float32)
     for k, item in enumerate(items):
         scores[k] = dot(taste, vectors[item]) + biases[item] if 0 <= item < len(biases) else -np.inf

@@ -16,7 +16,7 @@ from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap
 from floorwalker.merr.factors import Factors
 from floorwalker.merr.feedback import Feedback, Histories, Scale, check_actions, to_stars
-from floorwalker.merr.training import Learner, Workers, train
+from floorwalker.merr.training import Job, Learner, train
 
 FORMAT = 1
 
@@ -59,6 +59,10 @@ class Recommender:
             value = getattr(self, name)
             if not ((isinstance(value, int) and value > 0) or (value is None and name != "dimensions")):
                 raise InputError(f"`{name}` must be a whole number above 0, not {value!r}.")
+        for name in "rate", "penalty", "eta":  # in the subclasses that have them
+            value = getattr(self, name, None)
+            if value is not None and not (isinstance(value, int | float) and 0 < value < np.inf):
+                raise InputError(f"`{name}` must be a number above 0, not {value!r}.")
         if self.scale is not None:
             if len(self.scale) != 2 or not -np.inf < self.scale[0] < self.scale[1] < np.inf:
                 raise InputError(f"`scale` must be the worst rating and then the best, not {self.scale!r}.")
@@ -124,7 +128,7 @@ class Recommender:
             raise InputError(f"Cannot load a {cls.__name__} from {folder}: {error}") from error
         return model
 
-    def _learner(self, histories: Histories, rng: np.random.Generator, workers: Workers) -> Learner:
+    def _learner(self, job: Job) -> Learner:
         raise NotImplementedError
 
     @property
@@ -140,10 +144,9 @@ class Recommender:
         return Histories.of(feedback, scale)
 
     def _train(self, histories: Histories, on_pass: Callable[[], object] | None) -> Factors:
-        rng = np.random.default_rng(self.seed)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        learner = self._learner(histories, rng, Workers(self.threads or cores or 1))
-        return train(learner, histories, self.passes, rng, on_pass or (lambda: None))
+        job = Job(histories, self.dimensions, self.threads or cores or 1, np.random.default_rng(self.seed))
+        return train(self._learner(job), job, self.passes, on_pass or (lambda: None))
 
     def _taste(self, user: Id | None, recent: Iterable[Action | Id]) -> tuple[np.ndarray, np.ndarray]:
         """The user's taste, and the known items of their history."""

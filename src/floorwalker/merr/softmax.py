@@ -1,9 +1,10 @@
-"""The default objective: the logarithm of a smoothed reciprocal rank, taken over the whole catalog.
+"""The default objective: a smoothed reciprocal rank in the whole catalog, weighted by graded relevance.
 
-    F = sum over examples, and their targets i, of  r_i ln RR_i
+    F = sum over examples, and over their targets i, of  r_i ln RR_i
     RR_i = 1 / (1 + sum_{j not in N(u)} exp(f_j - f_i))
 
-The paper ranks a user's rated items only against each other, so nothing pushes the other items down.
+Since exp(f_j - f_i) is at least 1 whenever j outranks i, RR_i is a lower bound on the reciprocal rank.
+The examples of a batch share one sample of rivals j, which turns their sums into matrix products.
 """
 
 from __future__ import annotations
@@ -12,229 +13,122 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorwalker.merr import examples
-from floorwalker.merr.algebra import ONE, add_rows, add_scaled, dot, kernel, multiply, normalize, transposed
-from floorwalker.merr.factors import RECALLED, Factors, pulls_of
-from floorwalker.merr.feedback import Histories
-from floorwalker.merr.sampling import Rivals
-from floorwalker.merr.training import Pass, Workers
-from floorwalker.metrics import stop_chance
+from floorwalker.merr.adagrad import Table, step, step_rows
+from floorwalker.merr.algebra import ONE, ZERO, add_rows, add_scaled, exp, kernel, multiply, transposed
+from floorwalker.merr.examples import BEGIN, END, FIRST, LAST, USER, Entries, coefficients
+from floorwalker.merr.factors import score_items
+
+USER_DECAY = np.float32(1)  # Strong, because U_u could learn its own user's targets by heart.
+LEAST_MASS = np.float32(1e-20)  # for a user who has met every rival
 
 
-class Tuning(NamedTuple):
-    rate: float  # Adagrad's
-    decay: float  # of a vector, each time it is used; this restrains popular items
-    pass_decay: float  # of every item's vectors, once a pass; this restrains rare items
-    tie: float  # the share of the gap between Y and V that each pass closes
-    fading: float
-    spread: float
-    rivals: int
-    batch: int
+class Weights(NamedTuple):
+    """The model while it is trained."""
+
+    users: Table  # U
+    context: Table  # Y
+    items: Table  # V
+    biases: np.ndarray  # b (n_items,), which is not trained
+    decay: np.float32  # the penalty on a vector of Y or V each time that it is context or target
 
 
-IN_ORDER = Tuning(
-    rate=0.15, decay=0.1, pass_decay=1.0, tie=0.1, fading=1.0, spread=0.05, rivals=512, batch=64
-)
-UNORDERED = Tuning(
-    rate=0.15, decay=0.0, pass_decay=12.0, tie=1.0, fading=0.0, spread=0.01, rivals=512, batch=64
-)
+@kernel
+def climb(
+    model: Weights, entries: Entries, batch: np.ndarray, rivals: np.ndarray, offsets: np.ndarray
+) -> None:
+    """One step on F, for a batch (n, 5) of examples and its rivals (m,).
 
-USER_RATE, USER_DECAY = 0.05, 1.0
-FIRST_SQUARES = 0.01  # Adagrad's sums start here, so that a first small gradient makes a small step.
-OWN_RATING_SHARE, PRIOR_RATINGS = 0.4, 10
-BATCHES_PER_THREAD = 32  # Less work than this is not worth a thread, and stays reproducible.
-
-
-class Table(NamedTuple):
-    """Vectors (n, d) under Adagrad, with one sum of squared gradients (n,) for each."""
-
-    vectors: np.ndarray
-    squares: np.ndarray
-
-
-class Entries(NamedTuple):
-    """Histories, with how much each entry counts as context and as a target."""
-
-    starts: np.ndarray
-    items: np.ndarray
-    pulls: np.ndarray
-    relevance: np.ndarray
-
-
-class Softmax:
-    def __init__(
-        self, histories: Histories, dimensions: int, rng: np.random.Generator, workers: Workers
-    ) -> None:
-        self._tuning = tuning = IN_ORDER if histories.timed else UNORDERED
-        self._rng, self._workers = rng, workers
-        self.start = Factors.random(histories, dimensions, tuning.spread, rng, tuning.fading)
-        self._squares = [np.full(len(table), FIRST_SQUARES, np.float32) for table in self.start.arrays[:3]]
-
-    def pass_over(self, histories: Histories) -> Pass:
-        tuning, rng = self._tuning, self._rng
-        pulls = pulls_of(histories.stars, histories.weights)
-        entries = Entries(
-            histories.starts, histories.items.copy(), pulls, expected_relevance(histories, pulls)
-        )
-        biases = np.log1p(np.bincount(entries.items, entries.relevance, histories.n_items)).astype(np.float32)
-        sampler = Rivals.among(histories, tuning.rivals)
-        offsets = (biases - np.log(sampler.chances)).astype(np.float32)
-        fades = np.arange(1, RECALLED + 1, dtype=np.float32) ** -tuning.fading
-
-        def run(factors: Factors) -> None:
-            factors.item_biases[:] = biases
-            users, context, items = map(Table, factors.arrays, self._squares)
-            if histories.timed:
-                cuts = examples.in_order(histories, rng)
-            else:
-                _shuffle_each(entries, rng.random(len(entries.items), np.float32))
-                cuts, context = examples.in_folds(histories), items
-            cuts = np.take(cuts, rng.permutation(len(cuts)), axis=0)
-            rivals = sampler.draw(-(-len(cuts) // tuning.batch), rng)
-
-            def climb(span: slice) -> None:
-                for n in range(span.start, span.stop):
-                    batch = cuts[n * tuning.batch : (n + 1) * tuning.batch]
-                    _climb(users, context, items, biases, entries, fades, batch, rivals[n], offsets, tuning)
-
-            self._workers.share(climb, len(rivals), BATCHES_PER_THREAD)
-            self._regularize(factors, histories.timed)
-
-        return run
-
-    def _regularize(self, factors: Factors, timed: bool) -> None:
-        tuning, (_, y, v, _) = self._tuning, factors.arrays
-        for vectors, squares in zip((y, v), self._squares[1:], strict=True):
-            vectors /= (1 + tuning.pass_decay * tuning.rate / np.sqrt(squares))[:, None]
-        if timed:
-            gap = (y - v) * tuning.tie
-            y -= gap
-            v += gap
-        else:
-            y[:] = v
-
-
-def expected_relevance(histories: Histories, pulls: np.ndarray) -> np.ndarray:
-    """r for each entry, scaled so that an average rating has 1.
-
-    One rating is a noisy grade, so it is blended with the item's mean; an unrated entry gets that mean.
+    `offsets` (n_items,) is each item's bias less the log of its chance of being a rival.
     """
-    rated = ~np.isnan(histories.stars)
-    if not rated.any():
-        return pulls.copy()
-    own = stop_chance(histories.stars[rated], 5)
-    own /= own.mean()
-    totals, counts = (np.bincount(histories.items[rated], x, histories.n_items) for x in (own, None))
-    relevance = ((totals + PRIOR_RATINGS) / (counts + PRIOR_RATINGS)).astype(np.float32)[histories.items]
-    relevance[rated] += OWN_RATING_SHARE * (own - relevance[rated])
-    return relevance * pulls
-
-
-@kernel
-def _climb(
-    users: Table,
-    context: Table,
-    items: Table,
-    biases: np.ndarray,
-    entries: Entries,
-    fades: np.ndarray,
-    batch: np.ndarray,
-    rivals: np.ndarray,
-    offsets: np.ndarray,
-    tuning: Tuning,
-) -> None:
-    d = items.vectors.shape[1]
-    tastes = np.zeros((len(batch), d), np.float32)
-    for e in range(len(batch)):
-        user, begin, first, last, end = batch[e, 0], batch[e, 1], batch[e, 2], batch[e, 3], batch[e, 4]
-        add_scaled(tastes[e], ONE, users.vectors[user])
-        add_rows(
-            tastes[e],
-            context.vectors,
-            entries.items[begin:end],
-            _coefficients(entries, fades, begin, first, last, end),
-        )
-    rival_vectors = np.zeros((len(rivals), d), np.float32)
+    tastes = _tastes(model, entries, batch)
+    rival_vectors = np.zeros((len(rivals), tastes.shape[1]), np.float32)
     rival_offsets = np.empty(len(rivals), np.float32)
-    column = np.full(len(biases), -1, np.int16)
-    for j in range(len(rivals)):
-        add_scaled(rival_vectors[j], ONE, items.vectors[rivals[j]])
-        rival_offsets[j], column[rivals[j]] = offsets[rivals[j]], j
-    slopes = multiply(tastes, transposed(rival_vectors))
-    gradients = np.zeros((len(batch), d), np.float32)
-    for e in range(len(batch)):
-        user, row = batch[e, 0], slopes[e]
-        for j in range(len(row)):
-            row[j] = _exp(row[j] + rival_offsets[j])
-        for item in entries.items[entries.starts[user] : entries.starts[user + 1]]:
-            if column[item] >= 0:
-                row[column[item]] = 0
-        mass = np.float32(1e-20)
-        for j in range(len(row)):
-            mass += row[j]
-        total, square = 0.0, dot(tastes[e], tastes[e]) / d
-        for k in range(batch[e, 2], batch[e, 3]):
-            item, r = entries.items[k], entries.relevance[k]
-            slope = r * mass / (mass + _exp(dot(tastes[e], items.vectors[item]) + biases[item]))
-            total += slope
-            add_scaled(gradients[e], slope, items.vectors[item])
-            _step(items, item, slope, tastes[e], square, tuning.rate, tuning.decay * r)
-        share = np.float32(-total / mass)
-        for j in range(len(row)):
-            row[j] *= share
-    from_rivals, rival_gradients = multiply(slopes, rival_vectors), multiply(transposed(slopes), tastes)
-    for j in range(len(rivals)):
-        g = rival_gradients[j]
-        _step(items, rivals[j], ONE, g, dot(g, g) / d, tuning.rate, 0.0)
-    for e in range(len(batch)):
-        user, begin, first, last, end = batch[e, 0], batch[e, 1], batch[e, 2], batch[e, 3], batch[e, 4]
-        g = gradients[e]
-        add_scaled(g, ONE, from_rivals[e])
-        square = dot(g, g) / d
-        _step(users, np.int32(user), ONE, g, square, USER_RATE, USER_DECAY)
-        for k, c in enumerate(_coefficients(entries, fades, begin, first, last, end)):
-            if c > 0:
-                _step(context, entries.items[begin + k], c, g, square, tuning.rate, tuning.decay * c)
+    for j, rival in enumerate(rivals):
+        add_scaled(rival_vectors[j], ONE, model.items.vectors[rival])
+        rival_offsets[j] = offsets[rival]
+
+    slopes = multiply(tastes, transposed(rival_vectors))  # (n, m): first f_j, then exp f_j, then dF/df_j
+    _exponentiate(slopes, rival_offsets)
+    _drop_own_items(slopes, entries, batch, rivals, len(offsets))
+    from_targets = _raise_targets(model, entries, batch, tastes, slopes)
+
+    rival_gradients = multiply(transposed(slopes), tastes)
+    for j, rival in enumerate(rivals):
+        step(model.items, np.int64(rival), rival_gradients[j], ZERO)
+    _move_tastes(model, entries, batch, from_targets, multiply(slopes, rival_vectors))
 
 
 @kernel
-def _coefficients(
-    entries: Entries, fades: np.ndarray, begin: int, first: int, last: int, end: int
-) -> np.ndarray:
-    c = entries.pulls[begin:end].copy()
-    for k in range(first, last):
-        c[k - begin] = 0
-    for age in range(min(first - begin, len(fades))):
-        c[first - begin - 1 - age] *= fades[age]
-    return normalize(c)
+def log_rank_slope(score: np.float32, mass: np.float32) -> np.float32:
+    """d ln RR_i / df_i = 1 - RR_i, where `mass` is the rivals' sum of exp f_j."""
+    return mass / (mass + exp(score))
 
 
 @kernel
-def _step(
-    table: Table, row: int, scale: np.float32, direction: np.ndarray, square: float, rate: float, decay: float
+def _tastes(model: Weights, entries: Entries, batch: np.ndarray) -> np.ndarray:
+    """p (n, d) = U_u + sum_k c_k Y_k, over each example's context."""
+    tastes = np.zeros((len(batch), model.users.vectors.shape[1]), np.float32)
+    for e in range(len(batch)):
+        context = entries.items[batch[e, BEGIN] : batch[e, END]]
+        add_scaled(tastes[e], ONE, model.users.vectors[batch[e, USER]])
+        add_rows(tastes[e], model.context.vectors, context, coefficients(entries, batch[e]))
+    return tastes
+
+
+@kernel
+def _exponentiate(scores: np.ndarray, offsets: np.ndarray) -> None:
+    for e in range(scores.shape[0]):
+        for j in range(scores.shape[1]):
+            scores[e, j] = exp(scores[e, j] + offsets[j])
+
+
+@kernel
+def _drop_own_items(
+    terms: np.ndarray, entries: Entries, batch: np.ndarray, rivals: np.ndarray, n_items: int
 ) -> None:
-    table.squares[row] += scale * scale * square
-    size = np.float32(rate) / np.sqrt(table.squares[row])
-    kept, scale = ONE / (ONE + size * np.float32(decay)), scale * size
-    for k in range(len(direction)):
-        table.vectors[row, k] = kept * (table.vectors[row, k] + scale * direction[k])
+    """Zero the `terms` (n, m) of rivals that are in N(u)."""
+    place = np.zeros(n_items, np.int16)  # among the rivals, counted from 1
+    for j, rival in enumerate(rivals):
+        place[rival] = j + 1
+    for e in range(len(batch)):
+        for entry in range(entries.starts[batch[e, USER]], entries.starts[batch[e, USER] + 1]):
+            if place[entries.items[entry]]:
+                terms[e, place[entries.items[entry]] - 1] = 0
 
 
 @kernel
-def _exp(x: np.float32) -> np.float32:
-    y = min(max(x, np.float32(-40)), np.float32(40)) / np.float32(64)
-    y = ONE + y * (ONE + y * (np.float32(1 / 2) + y * (np.float32(1 / 6) + y * np.float32(1 / 24))))
-    for _ in range(6):
-        y *= y
-    return y
+def _raise_targets(
+    model: Weights, entries: Entries, batch: np.ndarray, tastes: np.ndarray, terms: np.ndarray
+) -> np.ndarray:
+    """Step the targets' V, and return their part (n, d) of dF/dp.
+
+    The rivals give way by as much as the targets rise, so `terms` (n, m) are scaled from exp f_j to dF/df_j.
+    """
+    gradients = np.zeros(tastes.shape, np.float32)
+    for e in range(len(batch)):
+        targets = entries.items[batch[e, FIRST] : batch[e, LAST]]
+        relevance = entries.relevance[batch[e, FIRST] : batch[e, LAST]]
+        mass, rise = LEAST_MASS, ZERO
+        for j in range(terms.shape[1]):
+            mass += terms[e, j]
+        slopes = score_items(tastes[e], model.items.vectors, model.biases, targets)
+        for k in range(len(slopes)):
+            slopes[k] = relevance[k] * log_rank_slope(slopes[k], mass)
+            rise += slopes[k]
+        add_rows(gradients[e], model.items.vectors, targets, slopes)
+        step_rows(model.items, targets, slopes, tastes[e], model.decay, relevance)
+        for j in range(terms.shape[1]):
+            terms[e, j] *= -rise / mass
+    return gradients
 
 
 @kernel
-def _shuffle_each(entries: Entries, chances: np.ndarray) -> None:
-    for user in range(len(entries.starts) - 1):
-        start = entries.starts[user]
-        for a in range(start + 1, entries.starts[user + 1]):
-            b = start + int(chances[a] * (a - start + 1))
-            entries.items[a], entries.items[b] = entries.items[b], entries.items[a]
-            entries.pulls[a], entries.pulls[b] = entries.pulls[b], entries.pulls[a]
-            entries.relevance[a], entries.relevance[b] = entries.relevance[b], entries.relevance[a]
+def _move_tastes(
+    model: Weights, entries: Entries, batch: np.ndarray, from_targets: np.ndarray, from_rivals: np.ndarray
+) -> None:
+    """Step each example's U_u and its context's Y, given the two parts (n, d) of dF/dp."""
+    for e in range(len(batch)):
+        gradient, c = from_targets[e], coefficients(entries, batch[e])
+        add_scaled(gradient, ONE, from_rivals[e])
+        step(model.users, batch[e, USER], gradient, USER_DECAY)
+        step_rows(model.context, entries.items[batch[e, BEGIN] : batch[e, END]], c, gradient, model.decay, c)

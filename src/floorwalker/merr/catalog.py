@@ -1,0 +1,82 @@
+"""Passes of the default objective, which ranks each target against the whole catalog, on all cores."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from floorwalker.merr.adagrad import Table
+from floorwalker.merr.examples import Entries, in_folds, in_order
+from floorwalker.merr.factors import Factors
+from floorwalker.merr.feedback import Histories
+from floorwalker.merr.sampling import Rivals
+from floorwalker.merr.softmax import Weights, climb
+from floorwalker.merr.training import Job, Pass
+
+
+class Tuning(NamedTuple):
+    rate: float  # Adagrad's
+    decay: float  # the penalty on a vector for each use, which restrains popular items
+    penalty: float  # the penalty on every item's vectors once a pass, which restrains rare ones
+    tie: float  # the share of the gap between Y and V that each pass closes
+    fading: float
+
+
+# With times, on each user's last action in the Amazon beauty and toys reviews. Without, on held-out training
+# ratings of MovieLens 1M: there "goes with" is symmetric, so Y and V are tied fully.
+IN_ORDER = Tuning(rate=0.15, decay=0.2, penalty=1.0, tie=0.3, fading=1.0)
+UNORDERED = Tuning(rate=0.15, decay=0.1, penalty=4.0, tie=1.0, fading=0.0)
+USER_RATE = 0.05
+BATCH, RIVALS = 32, 256
+
+BATCHES_PER_THREAD = 100  # Less work is not worth a thread. Small fits therefore always repeat exactly.
+
+
+class CatalogLearner:
+    def __init__(self, job: Job, rate: float | None, penalty: float | None) -> None:
+        tuned = IN_ORDER if job.histories.timed else UNORDERED
+        self._job = job
+        self._tuning = tuning = tuned._replace(rate=rate or tuned.rate, penalty=penalty or tuned.penalty)
+        self.factors = Factors.random(job.histories, job.dimensions, job.rng, tuning.fading)
+        u, y, v, b = self.factors.arrays
+        tables = Table.of(u, USER_RATE), Table.of(y, tuning.rate), Table.of(v, tuning.rate)
+        self._model = Weights(*tables, b, np.float32(tuning.decay))
+
+    def pass_over(self, histories: Histories) -> Pass:
+        rng, cut = self._job.rng, in_order if histories.timed else in_folds
+        entries, sampler = Entries.of(histories, self._tuning.fading), Rivals.among(histories, RIVALS)
+        # Learning the biases gained nothing, and this way a user with no history gets the best sellers.
+        self.factors.item_biases[:] = np.log1p(
+            np.bincount(entries.items, entries.relevance, histories.n_items)
+        )
+        offsets = (self.factors.item_biases - np.log(sampler.chances)).astype(np.float32)
+
+        def work(examples: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> None:
+            for chunk in _pieces(rows, BATCH * BATCHES_PER_THREAD):
+                batches = _pieces(examples[chunk], BATCH)
+                for batch, rivals in zip(batches, sampler.draw(len(batches), rng), strict=True):
+                    climb(self._model, entries, batch, rivals, offsets)
+
+        def run() -> None:
+            examples = cut(entries, rng)
+            threads = max(1, min(self._job.threads, len(examples) // (BATCH * BATCHES_PER_THREAD)))
+            shares = np.array_split(rng.permutation(len(examples)), threads)
+            with ThreadPoolExecutor(threads) as pool:  # They share the model without locks (Hogwild).
+                list(pool.map(work, [examples] * threads, shares, rng.spawn(threads)))
+            self._regularize()
+
+        return run
+
+    def _regularize(self) -> None:
+        context, items = self._model.context, self._model.items
+        context.shrink(self._tuning.penalty)
+        items.shrink(self._tuning.penalty)
+        closed = (context.vectors - items.vectors) * (self._tuning.tie / 2)
+        context.vectors[:] -= closed
+        items.vectors[:] += closed
+
+
+def _pieces(array: np.ndarray, size: int) -> list[np.ndarray]:
+    return [array[start : start + size] for start in range(0, len(array), size)]
