@@ -28,10 +28,10 @@ class Evidence(NamedTuple):
 
 
 class Encoding(NamedTuple):
-    """What an encoder makes of a history. The middle axis is 1 where all candidates get the same."""
+    """What an encoder makes of a history. The axis C has length 1 where all candidates get the same."""
 
     vector: Tensor  # (B, C, D)
-    attention: Tensor  # (B, C, H)
+    attention: Tensor  # (B, heads, C, H)
     gate: Tensor  # (B, C, 1)
 
 
@@ -42,12 +42,18 @@ def iif(users: Tensor) -> Tensor:
 
 def iif_mask(weight: Tensor, row_iif: Tensor, column_iif: Tensor) -> Tensor:
     """M[a, b] = SiLU(w sqrt(IIF_a IIF_b)), bounded: (B, A, 1) and (B, 1, H) -> (B, A, H)."""
-    return nn.functional.silu((weight * row_iif.sqrt()) @ column_iif.sqrt()).clamp(max=WIDEST)
+    return _bounded_silu((weight * row_iif.sqrt()) @ column_iif.sqrt())
 
 
 def iif_gate(weight: Tensor, target_iif: Tensor) -> Tensor:
     """SiLU(w3 IIF_target), bounded."""
-    return nn.functional.silu(weight * target_iif).clamp(max=WIDEST)
+    return _bounded_silu(weight * target_iif)
+
+
+def _bounded_silu(values: Tensor) -> Tensor:
+    return nn.functional.hardtanh(
+        nn.functional.silu(values), -WIDEST, WIDEST
+    )  # far faster to train than clamp
 
 
 def softmax_over(logits: Tensor, present: Tensor) -> Tensor:
@@ -58,9 +64,10 @@ def softmax_over(logits: Tensor, present: Tensor) -> Tensor:
 def attend(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, present: Tensor, heads: int
 ) -> tuple[Tensor, Tensor]:
-    """softmax(Q K^T / sqrt(d) * M) V in each head, and the heads' mean weights.
+    """softmax(Q K^T / sqrt(d) * M) V in each head, and the weights.
 
-    Queries (B, A, D), keys and values (B, H, D), mask (B, A, H), present (B, 1, H) -> (B, A, D), (B, A, H).
+    Queries (B, A, D), keys and values (B, H, D), mask (B, A, H) and present (B, 1, H) give vectors (B, A, D)
+    and weights (B, heads, A, H).
     """
     searches, width = len(keys), int(keys.shape[-1])
     queries, keys, values = (
@@ -71,7 +78,7 @@ def attend(
     if mask is not None:
         logits = logits * mask[:, None]  # before the padding, which a mask of 0 would undo
     weights = softmax_over(logits, present[:, None])
-    return (weights @ values).transpose(1, 2).reshape(searches, -1, width), weights.mean(1)
+    return (weights @ values).transpose(1, 2).reshape(searches, -1, width), weights
 
 
 class SplitLinear(nn.Module):

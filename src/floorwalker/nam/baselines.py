@@ -28,7 +28,7 @@ def dam_weights(cosines: Tensor, threshold: Tensor, present: Tensor) -> Tensor:
 
 
 def _ungated(vector: Tensor, weights: Tensor) -> Encoding:
-    return Encoding(vector, weights, torch.ones(len(vector), 1, 1, device=vector.device))
+    return Encoding(vector, weights[:, None], torch.ones(len(vector), 1, 1, device=vector.device))
 
 
 class Qem(nn.Module):
@@ -91,7 +91,7 @@ class Tem(nn.Module):
         queries, keys, values = self.projections(sequence).split(self.inner, -1)
         attended, weights = attend(queries[:, :1], keys, values, None, present, self.heads)
         hidden = self.first_norm(sequence[:, :1] + self.output(attended))
-        return _ungated(self.second_norm(hidden + self.feed_forward(hidden)), weights[..., 1:])
+        return _ungated(self.second_norm(hidden + self.feed_forward(hidden)), weights.mean(1)[..., 1:])
 
 
 class Dam(nn.Module):

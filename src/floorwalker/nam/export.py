@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from floorwalker.nam.network import Inputs, Network
-from floorwalker.nam.ranker import Facts, Ranker
+from floorwalker.nam.ranker import FORMAT, Facts, Ranker
 from floorwalker.nam.rows import QUERY_LENGTH
 from floorwalker.nam.survey import Survey
 
 
 class OneSearch(nn.Module):
-    """The network without its batch axis."""
+    """The network as it is served: a batch of one search, in and out as plain tensors."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -21,8 +21,9 @@ class OneSearch(nn.Module):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         logits, encoding = self.network(Inputs(*inputs))
-        cvr = logits.ctr if logits.cvr is None else logits.cvr
-        return self.network.rank(logits), logits.ctr, cvr, encoding.gate, encoding.attention
+        p_ctr = logits.ctr.sigmoid()
+        p_cvr = p_ctr if logits.cvr is None else logits.cvr.sigmoid()  # never read without its tower
+        return self.network.rank(logits), p_ctr, p_cvr, encoding.gate, encoding.attention
 
 
 def export(network: Network, survey: Survey) -> Ranker:
@@ -49,5 +50,5 @@ def export(network: Network, survey: Survey) -> Ranker:
             dynamo=False,
         )
         examination = network.examination().tolist()
-    facts = Facts(n_features, survey.calibrated, survey.has_clicks, survey.has_purchases, examination)
+    facts = Facts(FORMAT, n_features, survey.calibrated, survey.has_clicks, survey.has_purchases, examination)
     return Ranker(graph.getvalue(), facts)

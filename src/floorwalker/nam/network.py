@@ -58,14 +58,17 @@ class Network(nn.Module):
 
     def forward(self, inputs: Inputs) -> tuple[Logits, Encoding]:
         shoppers, users = inputs.shoppers[:, None], inputs.candidate_users[..., None]
-        query, target = self.query(inputs.words), self.items(inputs.candidates)
+        query = self.query(inputs.words)
+        # One look-up for both: PyTorch would sort two sparse gradients to add them.
+        products, past = torch.cat([inputs.history, inputs.candidates], 1), inputs.history.shape[1]
+        history, target = self.items(products).split([past, inputs.candidates.shape[1]], 1)
         seen = Evidence(
             shoppers,
             query,
             per_search=torch.cat([query, self.user(shoppers)], -1),
             per_candidate=torch.cat([target, self.context(torch.cat([inputs.features, users], -1))], -1),
             target_iif=iif(users),
-            history=self.items(inputs.history),
+            history=history,
             history_iif=iif(inputs.history_users[:, None]),
             present=(inputs.history[:, None] >= 0).float(),
         )

@@ -9,34 +9,69 @@ from typing import Self
 import msgspec
 import numpy as np
 import onnxruntime
-from scipy.special import expit
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
 
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam.rows import HISTORY_LENGTH
 
 FORMAT = 1
-_NO_HISTORY = np.array([UNKNOWN], np.int32)
+_PADDING = np.array([UNKNOWN], np.int32)  # the graph takes no empty list
 
 
-class Facts(msgspec.Struct, frozen=True):
+class _Versioned(msgspec.Struct, frozen=True):
+    format: int
+
+
+class Facts(_Versioned, frozen=True):
     n_features: int
     calibrated: bool
     has_clicks: bool
     has_purchases: bool
     examination: list[float]  # by position
-    format: int = FORMAT
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Scores:
-    """For C candidates. `click` and `buy` are None if the log could not teach them as probabilities."""
+    """For C candidates. Most searches want only `rank`, so the rest is worked out when it is read."""
 
     rank: np.ndarray  # (C,), the value to order by
-    click: np.ndarray | None  # (C,) pCTR
-    buy: np.ndarray | None  # (C,) pCTCVR
-    gate: np.ndarray  # (C,), how far the history was let in
-    attention: np.ndarray  # (C, len(history)), the weight of each past product
+    _outputs: list[np.ndarray]  # the graph's others, in the order of `OneSearch`
+    _facts: Facts
+    _positions: np.ndarray | None
+    _history_length: int
+
+    @property
+    def click(self) -> np.ndarray | None:
+        """pCTR, shape (C,). None if the log had no impressions or no clicks."""
+        return self._chosen() if self._facts.calibrated and self._facts.has_clicks else None
+
+    @property
+    def buy(self) -> np.ndarray | None:
+        """pCTCVR, shape (C,). None if the log had no impressions or no purchases."""
+        if not (self._facts.calibrated and self._facts.has_purchases):
+            return None
+        return self._chosen() * self._per_candidate(1) if self._facts.has_clicks else self._chosen()
+
+    @property
+    def gate(self) -> np.ndarray:
+        """How far the history was let in, from 0 to 2: shape (C,). It is 1 where there is no gate."""
+        return self._per_candidate(2)
+
+    @property
+    def attention(self) -> np.ndarray:
+        """The weight of each past product, averaged over the heads: shape (C, len(history))."""
+        weights = self._outputs[3][0].mean(0)[: len(self.rank), : self._history_length]
+        return np.broadcast_to(weights, (len(self.rank), self._history_length))
+
+    def _chosen(self) -> np.ndarray:
+        if self._positions is None:
+            return self._per_candidate(0)
+        examination = np.array(self._facts.examination, np.float32)
+        return self._per_candidate(0) * examination.take(self._positions, mode="clip")
+
+    def _per_candidate(self, output: int) -> np.ndarray:
+        return np.resize(self._outputs[output], len(self.rank))
 
 
 class Ranker:
@@ -44,12 +79,12 @@ class Ranker:
 
     def __init__(self, graph: bytes, facts: Facts) -> None:
         self._graph, self._facts = graph, facts
-        self._examination = np.array(facts.examination, np.float32)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
+        options.log_severity_level = 3  # errors alone
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._inputs = [given.name for given in self._session.get_inputs()]  # a baseline may not use them all
+        self._outputs = [made.name for made in self._session.get_outputs()]
 
     @property
     def calibrated(self) -> bool:
@@ -71,43 +106,27 @@ class Ranker:
         `users` (n_products,) counts each product's distinct users. Probabilities are for the top position,
         unless `positions` (C,) are given; `rank` never depends on them.
         """
+        count, n_features = len(candidates), self._facts.n_features
+        if not count:
+            candidates, features = _PADDING, np.zeros((1, n_features))
+        elif features.shape != (count, n_features):
+            raise InputError(f"The features have shape {features.shape}, not {(count, n_features)}.")
         history = history[:HISTORY_LENGTH]
-        shape = len(candidates), len(history)
-        if not len(candidates):
-            empty = np.zeros(0, np.float32)
-            return Scores(empty, *self._chances(empty, empty, None), empty, np.zeros(shape, np.float32))
-        past = history if len(history) else _NO_HISTORY
+        products = np.concatenate([candidates, history if len(history) else _PADDING], dtype=np.int32)
+        counts = users.take(products, mode="clip").astype(np.float32, copy=False)
+        counts[products.view(np.uint32) >= len(users)] = 0  # unknown, or newer than the counts
+        split = len(candidates)
         given = {
             "words": np.asarray(words, np.int32)[None],
             "shoppers": np.array([shopper], np.int32),
-            "history": np.asarray(past, np.int32)[None],
-            "history_users": _users_of(past, users)[None],
-            "candidates": np.asarray(candidates, np.int32)[None],
-            "candidate_users": _users_of(candidates, users)[None],
+            "history": products[None, split:],
+            "history_users": counts[None, split:],
+            "candidates": products[None, :split],
+            "candidate_users": counts[None, :split],
             "features": np.asarray(features, np.float32)[None],
         }
-        rank, ctr, cvr, gate, attention = self._session.run(
-            None, {name: given[name] for name in self._inputs}
-        )
-        return Scores(
-            rank[0],
-            *self._chances(ctr[0], cvr[0], positions),
-            np.broadcast_to(gate[0, :, 0], shape[:1]),
-            np.broadcast_to(attention[0, :, : len(history)], shape),
-        )
-
-    def _chances(
-        self, ctr: np.ndarray, cvr: np.ndarray, positions: np.ndarray | None
-    ) -> tuple[np.ndarray | None, np.ndarray | None]:
-        facts = self._facts
-        if not facts.calibrated:
-            return None, None
-        chosen = expit(ctr)
-        if positions is not None:
-            chosen *= self._examination.take(positions, mode="clip")
-        if not facts.has_clicks:
-            return None, chosen
-        return chosen, chosen * expit(cvr) if facts.has_purchases else None
+        rank, *others = self._session.run(self._outputs, {name: given[name] for name in self._inputs})
+        return Scores(rank[0, :count], others, self._facts, positions, len(history))
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)
@@ -119,14 +138,9 @@ class Ranker:
     def load(cls, folder: Path | str) -> Self:
         folder = Path(folder)
         try:
-            facts = msgspec.json.decode((folder / "ranker.json").read_bytes())
-            if facts["format"] != FORMAT:
-                raise InputError(f"{folder} has format {facts['format']}, not {FORMAT}. Train it again.")
-            return cls((folder / "ranker.onnx").read_bytes(), msgspec.convert(facts, Facts))
-        except (OSError, msgspec.MsgspecError) as error:
+            facts = (folder / "ranker.json").read_bytes()
+            if (found := msgspec.json.decode(facts, type=_Versioned).format) != FORMAT:
+                raise InputError(f"The ranker in {folder} has format {found}, not {FORMAT}. Train it again.")
+            return cls((folder / "ranker.onnx").read_bytes(), msgspec.json.decode(facts, type=Facts))
+        except (OSError, msgspec.MsgspecError, Fail, InvalidArgument, InvalidProtobuf) as error:
             raise InputError(f"{folder} does not hold a ranker: {error}") from error
-
-
-def _users_of(products: np.ndarray, users: np.ndarray) -> np.ndarray:
-    known = (products >= 0) & (products < len(users))
-    return (users.take(products, mode="clip") * known).astype(np.float32, copy=False)

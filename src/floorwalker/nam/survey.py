@@ -31,6 +31,8 @@ class Survey:
         clicks = sum(np.count_nonzero(rows.clicked | rows.bought) for rows in partitions)
         if not clicks:
             raise InputError("There is nothing to learn from: no search has a click or a purchase.")
+        if not all(np.isfinite(rows.features.sum(dtype=float)) for rows in partitions):
+            raise InputError("The features must all be finite.")
         samples = [rows.take(slice(None, None, 1 + searches // SAMPLED_SEARCHES)) for rows in partitions]
         return cls(
             searches,
