@@ -14,9 +14,7 @@ from floorwalker.data.history import DAY, STRENGTHS, Histories, user_key, visito
 from floorwalker.data.ids import UNKNOWN, IdMap
 
 CLICK_WINDOW = DAY // 48  # a click with no search id belongs to its shopper's search of the last half hour
-PURCHASE_WINDOW = (
-    7 * DAY
-)  # a cart or purchase with none belongs to the search in which the product was clicked
+PURCHASE_WINDOW = 7 * DAY  # a cart or purchase with none belongs to the search in which the product was clicked
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,8 @@ class Activity:
 
     @classmethod
     def of(cls, catalog: pl.DataFrame, events: pl.DataFrame) -> Self:
-        """From cleaned frames. Products are numbered in order of their first row in the catalog."""
-        products = catalog.select(product_id=PRODUCT_ID).unique(maintain_order=True).with_row_index("product")
-        names = item_names(catalog).join(products, on="product_id")
+        """From cleaned frames."""
+        names = item_names(catalog)
         users, visitors = (events[name].drop_nulls().unique().sort() for name in ("user", "visitor"))
         numbered = events.select(
             pl.col("time").dt.epoch("us"),
@@ -48,13 +45,11 @@ class Activity:
             organic=pl.col("organic").fill_null(True) if "organic" in events.columns else True,
         )
         owners = IdMap.of([*map(user_key, users), *map(visitor_key, visitors)])
-        return cls(numbered.sort("time", maintain_order=True), owners, products.height)
+        return cls(numbered.sort("time", maintain_order=True), owners, catalog.select(PRODUCT_ID.n_unique()).item())
 
     def before(self, time: int) -> Activity:
         """The log as it stood just before a time, with the same numbering."""
-        return Activity(
-            self.events.head(self.events["time"].search_sorted(time, "left")), self.owners, self.n_products
-        )
+        return Activity(self.events.head(self.events["time"].search_sorted(time, "left")), self.owners, self.n_products)
 
     @property
     def now(self) -> int:
@@ -74,16 +69,12 @@ class Activity:
     def _owned(self) -> pl.DataFrame:
         """The events with their `owner`, and their `shopper`: the owner, or the user that a visitor became."""
         became = pl.col("visitor").replace(self.links["visitor"], self.links["user"])
-        return self.events.with_columns(
-            owner=pl.coalesce("user", "visitor"), shopper=pl.coalesce("user", became)
-        )
+        return self.events.with_columns(owner=pl.coalesce("user", "visitor"), shopper=pl.coalesce("user", became))
 
     @cached_property
     def actions(self) -> pl.DataFrame:
         """The views, clicks, carts, purchases and ratings of catalog products, each with its `strength`."""
-        return _with_strength(
-            self._owned.filter(pl.col("event").is_in(list(STRENGTHS))).drop_nulls("product")
-        )
+        return _with_strength(self._owned.filter(pl.col("event").is_in(list(STRENGTHS))).drop_nulls("product"))
 
     def histories(self) -> Histories:
         actions = self.actions.drop_nulls("owner").sort("owner", maintain_order=True)
@@ -98,7 +89,10 @@ class Activity:
 
     @property
     def searches(self) -> pl.DataFrame:
-        """One row per search, oldest first: `search` (its number), `time`, `query`, `user`, `visitor`, `shopper`."""
+        """One row per search, oldest first: `search` (its number), `time`, `query`, `user`, `visitor`, `shopper`.
+
+        `chooser` is the shopper or, where nobody is named, a negative number of the search's own.
+        """
         return self._joined[0]
 
     @property
@@ -110,8 +104,13 @@ class Activity:
         """
         return self._joined[1]
 
+    @property
+    def unattributed(self) -> int:
+        """How many clicks belong to no known search."""
+        return self._joined[2]
+
     @cached_property
-    def _joined(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _joined(self) -> tuple[pl.DataFrame, pl.DataFrame, int]:
         events = _attribute(self._owned.filter(pl.col("event") != "rating")).drop_nulls("search_id")
         first_known = (pl.col(name).drop_nulls().first() for name in ("query", "shopper"))
         searches = (
@@ -120,13 +119,14 @@ class Activity:
             .agg(pl.first("time", "user", "visitor"), *first_known)
             .drop_nulls("query")
             .with_row_index("search")
-            .with_columns(pl.col("user", "visitor").fill_null(UNKNOWN))
+            .with_columns(
+                pl.col("user", "visitor").fill_null(UNKNOWN),
+                chooser=pl.col("shopper").fill_null(-1 - pl.col("search").cast(pl.Int32)),
+            )
         )
         kind = pl.col("event")
         outcomes = (
-            _with_strength(
-                events.drop_nulls("product").join(searches.select("search_id", "search"), on="search_id")
-            )
+            _with_strength(events.drop_nulls("product").join(searches.select("search_id", "search"), on="search_id"))
             .group_by("search", "product")
             .agg(
                 pl.min("position"),
@@ -139,7 +139,8 @@ class Activity:
             .with_columns(pl.col("position") + (pl.min("position") == 0))  # some logs count from 0
             .sort("search", "position", "product", nulls_last=True)
         )
-        return searches.drop("search_id"), outcomes
+        attributed = events.filter(kind == "click").join(searches, on="search_id", how="semi").height
+        return searches.drop("search_id"), outcomes, self.events.filter(kind == "click").height - attributed
 
 
 def _number(name: str, ids: pl.Series, numbers: pl.Series) -> pl.Expr:
@@ -147,9 +148,7 @@ def _number(name: str, ids: pl.Series, numbers: pl.Series) -> pl.Expr:
 
 
 def _with_strength(events: pl.DataFrame) -> pl.DataFrame:
-    return events.with_columns(
-        strength=pl.col("event").replace_strict(STRENGTHS, default=0.0, return_dtype=pl.Float32)
-    )
+    return events.with_columns(strength=pl.col("event").replace_strict(STRENGTHS, default=0.0, return_dtype=pl.Float32))
 
 
 def _attribute(events: pl.DataFrame) -> pl.DataFrame:
@@ -157,25 +156,17 @@ def _attribute(events: pl.DataFrame) -> pl.DataFrame:
     kind, search_id = pl.col("event"), pl.col("search_id")
     made_up = pl.format("\x1f{}", pl.int_range(pl.len()))
     events = events.with_columns(search_id.fill_null(pl.when(kind == "search").then(made_up)))
-    events = _inherit(
-        events, kind == "search", kind.is_in(["impression", "click"]), ["shopper"], CLICK_WINDOW
-    )
+    events = _inherit(events, kind == "search", kind.is_in(["impression", "click"]), ["shopper"], CLICK_WINDOW)
     # A row that has its query but follows no logged search stands for that search.
-    implied = pl.format(
-        "\x1f{} {} {}", pl.col("shopper").fill_null(UNKNOWN), pl.col("time") // CLICK_WINDOW, "query"
-    )
+    implied = pl.format("\x1f{} {} {}", pl.col("shopper").fill_null(UNKNOWN), pl.col("time") // CLICK_WINDOW, "query")
     events = events.with_columns(search_id.fill_null(implied))
-    return _inherit(
-        events, kind == "click", kind.is_in(["cart", "purchase"]), ["shopper", "product"], PURCHASE_WINDOW
-    )
+    return _inherit(events, kind == "click", kind.is_in(["cart", "purchase"]), ["shopper", "product"], PURCHASE_WINDOW)
 
 
 def _inherit(events: pl.DataFrame, giver: pl.Expr, heir: pl.Expr, by: list[str], window: int) -> pl.DataFrame:
     """Each heir with no search id takes that of the latest giver in its group, unless their queries differ."""
     givers = (
-        events.filter(giver)
-        .drop_nulls(["search_id", *by])
-        .select(*by, "time", given="search_id", given_query="query")
+        events.filter(giver).drop_nulls(["search_id", *by]).select(*by, "time", given="search_id", given_query="query")
     )
     heir = heir & pl.col("search_id").is_null()
     if givers.is_empty() or not events.select(heir.any()).item():

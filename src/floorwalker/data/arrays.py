@@ -100,9 +100,7 @@ class Sparse:
     def group(cls, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, n_rows: int) -> Self:
         """Put each entry in its row, keeping their order."""
         order = np.argsort(rows, kind="stable")
-        return cls(
-            starts_of(rows, n_rows), columns[order].astype(np.int32), weights[order].astype(np.float32)
-        )
+        return cls(starts_of(rows, n_rows), columns[order].astype(np.int32), weights[order].astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -31,13 +31,28 @@ def clean_catalog(table: Table) -> pl.DataFrame:
     table.require("id", "title")
     catalog = with_all_columns(clean_rows(table))
     # Exports often give the title on a product's first variant alone.
-    catalog = catalog.with_columns(
-        pl.col("title").fill_null(pl.col("title").drop_nulls().first().over(PRODUCT_ID))
-    )
+    catalog = catalog.with_columns(pl.col("title").fill_null(pl.col("title").drop_nulls().first().over(PRODUCT_ID)))
     table.refuse(catalog["title"].is_null(), "the title is empty")
-    distinct = catalog.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-    table.refuse(distinct & ~catalog["id"].is_first_distinct(), "is also the id of an earlier row", "id")
-    return catalog.filter(distinct)
+    return _once_each(table, catalog)
+
+
+def merge_catalog(catalog: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Add the table's new products to a catalog, and overwrite the columns that it has for the others."""
+    rows = clean_rows(table)
+    if "title" in table:
+        table.refuse(rows["title"].is_null(), "the title is empty")
+    else:
+        table.refuse(~rows["id"].is_in(catalog["id"].implode()), "is new, so it needs a title", "id")
+    return with_all_columns(merge_rows(catalog, _once_each(table, rows)))
+
+
+def _once_each(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """A row that is there twice is harmless. Two different rows with one id are a mistake."""
+    if rows["id"].is_unique().all():
+        return rows
+    distinct = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    table.refuse(distinct & ~rows["id"].is_first_distinct(), "is also the id of an earlier row", "id")
+    return rows.filter(distinct)
 
 
 def clean_rows(table: Table) -> pl.DataFrame:
@@ -84,9 +99,14 @@ def merge_rows(catalog: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     return order.join(merged, on="id", maintain_order="left")
 
 
+def product_numbers(catalog: pl.DataFrame) -> pl.Series:
+    """For each row, its product's number. Products are numbered in order of their first row."""
+    first_rows = catalog.select(PRODUCT_ID.alias("id")).with_row_index("row").select(pl.min("row").over("id"))
+    return first_rows.to_series().rank("dense").cast(pl.Int32) - 1
+
+
 def item_names(catalog: pl.DataFrame) -> pl.DataFrame:
-    """Each name that an event may use, as (`item`, `product_id`). Product ids win over variants', then SKUs."""
-    names = [
-        catalog.select(item=name, product_id=PRODUCT_ID) for name in (PRODUCT_ID, pl.col("id"), pl.col("sku"))
-    ]
+    """Each name that an event may use, as (`item`, `product`). Product ids win over variants', then SKUs."""
+    products = product_numbers(catalog)
+    names = [catalog.select(item=name, product=products) for name in (PRODUCT_ID, pl.col("id"), pl.col("sku"))]
     return pl.concat(names).drop_nulls().unique("item", keep="first", maintain_order=True)

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ShopError(RuntimeError):
     """The shop is in no state to do this: not built yet, busy, damaged or from a newer release."""
+
+
+class WouldRemoveMost(InputError):
+    """A catalog would replace most of the products, which is more often a mistake than not."""

@@ -1,9 +1,10 @@
 """Events: what shoppers did, one row each, in our own columns."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import polars as pl
 
+from floorwalker.data.clock import micros, wall_clock
 from floorwalker.data.errors import InputError
 from floorwalker.data.history import STRENGTHS
 from floorwalker.data.table import TIME, Table
@@ -31,9 +32,7 @@ MAX_POSITION = 1_000_000
 IDENTITY = (
     pl.when(pl.col("event_id").is_not_null())
     .then(pl.lit("id ") + pl.col("event_id"))
-    .otherwise(
-        pl.concat_str([pl.col(name).cast(pl.String).fill_null("") for name in COLUMNS], separator="\x1f")
-    )
+    .otherwise(pl.concat_str([pl.col(name).cast(pl.String).fill_null("") for name in COLUMNS], separator="\x1f"))
     .alias("identity")
 )
 
@@ -51,11 +50,11 @@ def clean_live_events(table: Table) -> pl.DataFrame:
     table.require("event")
     if unknown := [name for name in table.frame.columns if name not in COLUMNS]:
         raise InputError(f"{table.source}: {unknown[0]!r} is not one of the fields {', '.join(COLUMNS)}")
-    return _clean(table, table.time("time").fill_null(_wall_clock()))
+    return _clean(table, table.time("time").fill_null(wall_clock()))
 
 
 def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
-    table.refuse(times.dt.epoch("us") > _micros(_wall_clock() + CLOCK_SKEW), "is in the future", "time")
+    table.refuse(times.dt.epoch("us") > micros(wall_clock() + CLOCK_SKEW), "is in the future", "time")
     kinds = table.text("event").str.to_lowercase()
     table.refuse(kinds.is_null(), "the event is empty")
     table.refuse(~kinds.is_in(KINDS), f"is not one of {', '.join(KINDS)}", "event")
@@ -71,11 +70,3 @@ def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
     table.refuse((kinds != "search") & events["item"].is_null(), "needs an item", "event")
     table.refuse((kinds == "rating") & events["rating"].is_null(), "needs a rating", "event")
     return events.select(*COLUMNS)
-
-
-def _wall_clock() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
-
-
-def _micros(time: datetime) -> int:
-    return int(time.replace(tzinfo=UTC).timestamp() * 1e6)

@@ -14,9 +14,7 @@ from floorwalker.data.ids import UNKNOWN, IdMap
 STRENGTHS = {"view": 0.25, "click": 0.5, "cart": 0.75, "purchase": 1.0, "rating": 1.0}
 DAY = 86_400_000_000  # times are microseconds since 1970, in UTC
 FOREVER = 2**62
-LONGEST_HISTORY = (
-    4096  # older actions are not consulted, so that a robot's search costs no more than a person's
-)
+LONGEST_HISTORY = 4096  # older actions are not consulted, so that a robot's search costs no more than a person's
 
 
 def user_key(user: str) -> str:
@@ -50,9 +48,7 @@ class History(NamedTuple):
         return merged.take(np.argsort(merged.times, kind="stable")[-LONGEST_HISTORY:])
 
     def take(self, places: slice | np.ndarray) -> History:
-        return History(
-            self.products[places], self.strengths[places], self.ratings[places], self.times[places]
-        )
+        return History(self.products[places], self.strengths[places], self.ratings[places], self.times[places])
 
 
 NO_HISTORY = History.of([])

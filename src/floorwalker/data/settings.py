@@ -40,8 +40,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_settings(path: Path) -> Settings:
     try:
-        return (
-            msgspec.toml.decode(path.read_text("utf-8-sig"), type=Settings) if path.exists() else Settings()
-        )
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Settings) if path.exists() else Settings()
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {error}") from None

@@ -45,9 +45,7 @@ def read_times(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     times = _parse(tidy, _CALENDARS[:1]).fill_null(_from_epoch(cells))
     if times.null_count() == cells.null_count():
         return times, pl.Series([False])
-    tidy = tidy.str.replace(
-        r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3"
-    )
+    tidy = tidy.str.replace(r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3")
     times = times.fill_null(_parse(tidy, _CALENDARS))
     day_first = _parse(tidy, ["%d-%m-%Y"])
     month_first = _parse(tidy.set(cells.str.contains(r"^\d+\."), None), ["%m-%d-%Y"])  # 1.2.2025 is February

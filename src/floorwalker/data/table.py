@@ -134,9 +134,7 @@ class Table:
         cells = self.optional_text(name)
         times, ambiguous = read_times(cells)
         self.refuse(ambiguous, "is ambiguous: day or month may come first. Write it as 2025-01-31", name)
-        self.refuse(
-            cells.is_not_null() & times.is_null(), "is not a time, such as 2025-01-31T09:30:00Z", name
-        )
+        self.refuse(cells.is_not_null() & times.is_null(), "is not a time, such as 2025-01-31T09:30:00Z", name)
         return times.alias(name)
 
     def _nulls(self, name: str, dtype: pl.DataType) -> pl.Series:

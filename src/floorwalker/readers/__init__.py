@@ -34,9 +34,7 @@ def _read_file(path: Path) -> Table:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except UnicodeDecodeError:
-        raise InputError(
-            f"{path}: this is not UTF-8 text. Save it as CSV UTF-8, JSON Lines or Parquet"
-        ) from None
+        raise InputError(f"{path}: this is not UTF-8 text. Save it as CSV UTF-8, JSON Lines or Parquet") from None
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
 

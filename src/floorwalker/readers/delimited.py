@@ -45,9 +45,7 @@ def _find_header(path: Path) -> tuple[int, str, list[str]]:
 def _read_by_row(path: Path, separator: str, skipped: int, width: int) -> pl.DataFrame:
     rows: list[list[str]] = []
     with path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(
-            islice(file, skipped, None), delimiter=separator, skipinitialspace=True, strict=True
-        )
+        reader = csv.reader(islice(file, skipped, None), delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 if any(cell.strip() for cell in cells[width:]):

@@ -1,5 +1,6 @@
 """Splitting and normalising text. Catalogs and queries go through the same functions."""
 
 from floorwalker.text.folding import fold, normalise
+from floorwalker.text.language import LANGUAGES, Language, Role, Word, language_named
 
-__all__ = ["fold", "normalise"]
+__all__ = ["LANGUAGES", "Language", "Role", "Word", "fold", "language_named", "normalise"]
