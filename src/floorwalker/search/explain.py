@@ -1,0 +1,40 @@
+"""Why a hit is where it is. Every figure comes from the code that ranked it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from floorwalker.search.features import FEATURES, attended_history, features
+from floorwalker.search.profile import Profile
+from floorwalker.search.rank import predict
+from floorwalker.search.retrieve import Candidates, Matches
+
+ATTENDED = 3  # past products named for each hit
+
+
+def explain(matches: Matches, shown: Candidates, profile: Profile, ranker: str) -> list[dict[str, Any]]:
+    explanations: list[dict[str, Any]] = [
+        {"searched_for": matches.query.text, "features": dict(zip(FEATURES, _rounded(row), strict=True))}
+        for row in features(matches, shown, profile)
+    ]
+    for explanation in explanations:
+        explanation["text_score"] = explanation["features"]["text"]
+    if ranker != "nam" or not explanations:
+        return explanations
+
+    scores, ids = predict(matches, shown, profile), matches.snapshot.products.ids
+    history = attended_history(profile)
+    figures = {"gate": scores.gate}
+    if matches.snapshot.ranker and matches.snapshot.ranker.calibrated:
+        figures |= {"p_click": scores.click, "p_buy": scores.buy}
+    for place, explanation in enumerate(explanations):
+        explanation |= {name: _rounded(values[place]) for name, values in figures.items() if values is not None}
+        weights = scores.attention[place]
+        explanation["attention"] = {ids[history[n]]: _rounded(weights[n]) for n in np.argsort(-weights)[:ATTENDED]}
+    return explanations
+
+
+def _rounded(values: np.ndarray) -> Any:
+    return np.round(values.astype(float), 4).tolist()

@@ -1,0 +1,166 @@
+"""The inverted index: for each term, the products that have it and how strongly, by BM25F."""
+
+from __future__ import annotations
+
+import math
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from floorwalker.data.arrays import Sparse
+from floorwalker.data.ids import UNKNOWN, IdMap
+from floorwalker.rose import Speller
+from floorwalker.text import Language, language_named
+
+# Terms that are not words begin with a sign that no word can.
+HEAD = "^"  # the head noun of a title or category
+CODE = "#"  # a whole SKU, without its separators
+CODE_TAIL = "~"  # a SKU from one of its separators onwards
+
+
+class Clause(NamedTuple):
+    """One way to meet some of a query's words."""
+
+    term: int
+    covers: int  # a bit for each of the query's words that it stands for
+    share: float  # of those words' weights, earned unless an earlier clause has covered them
+    bonus: float = 0.0  # earned in any case
+
+
+class Scored(NamedTuple):
+    """Parallel arrays: products, their BM25F scores, and how many of the query's words each has."""
+
+    products: np.ndarray
+    scores: np.ndarray
+    words: np.ndarray
+
+
+@dataclass(frozen=True)
+class TextIndex:
+    language_name: str
+    n_products: int
+    terms: IdMap  # sorted
+    postings: Sparse  # by term, in order of product: the saturated term frequency of BM25F
+    spellings: IdMap  # sorted: the catalog's and the synonyms' words before stemming
+    spelling_counts: np.ndarray
+    speller: Speller
+    synonyms: dict[str, list[str]]  # from the key of a phrase to the terms that may stand in for it
+    descriptors: np.ndarray  # (products, few): the most telling terms of each, padded with UNKNOWN
+    descriptor_weights: np.ndarray  # the same shape, each row of unit length
+
+    @cached_property
+    def language(self) -> Language:
+        return language_named(self.language_name)
+
+    @cached_property
+    def _starts(self) -> memoryview:
+        return self.postings.starts.data
+
+    @cached_property
+    def _scratch(self) -> _Scratch:
+        return _Scratch(self.n_products)
+
+    def count(self, term: int) -> int:
+        """How many products have a term."""
+        return 0 if term == UNKNOWN else self._starts[term + 1] - self._starts[term]
+
+    def idf(self, count: int) -> float:
+        return math.log(1 + (self.n_products - count + 0.5) / (count + 0.5))
+
+    def overlap(self, term: int, other: int) -> int:
+        """How many products have both terms."""
+        if UNKNOWN in (term, other):
+            return 0
+        return _overlap(*sorted((self.postings[term][0], self.postings[other][0]), key=len))
+
+    def score(self, clauses: list[Clause], word_weights: list[float]) -> Scored:
+        """Every product that meets a clause."""
+        postings, scratch = self.postings, self._scratch
+        terms_and_covers = np.array([clause[:2] for clause in clauses], np.int64).reshape(-1, 2)
+        shares_and_bonuses = np.array([clause[2:] for clause in clauses], np.float32).reshape(-1, 2)
+        return Scored(
+            *_score(
+                postings.starts, postings.columns, postings.weights,
+                terms_and_covers, shares_and_bonuses, np.array(word_weights, np.float32),
+                scratch.scores, scratch.covered, scratch.touched,
+            )
+        )  # fmt: skip
+
+
+class _Scratch(threading.local):
+    """Accumulators as long as the catalog. Each thread has its own, and `_score` leaves them zeroed."""
+
+    def __init__(self, n_products: int) -> None:
+        self.scores = np.zeros(n_products, np.float32)
+        self.covered = np.zeros(n_products, np.int64)
+        self.touched = np.empty(n_products + 1, np.int32)
+
+
+MAX_WORDS = 62
+_TOUCHED = 1 << MAX_WORDS
+
+
+@njit(cache=True, nogil=True)
+def _score(
+    starts: np.ndarray, products: np.ndarray, strengths: np.ndarray,
+    terms_and_covers: np.ndarray, shares_and_bonuses: np.ndarray, word_weights: np.ndarray,
+    scores: np.ndarray, covered: np.ndarray, touched: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """Add up the clauses (both (clauses, 2)) over the postings (the first three), in scratch space (the last three)."""
+    n_touched = 0
+    for clause in range(len(terms_and_covers)):
+        term, covers = terms_and_covers[clause]
+        share, bonus = shares_and_bonuses[clause]
+        whole = _weight(covers, word_weights)
+        for entry in range(starts[term], starts[term + 1]):
+            product = products[entry]
+            touched[n_touched] = product
+            n_touched += covered[product] == 0
+            fresh = covers & ~covered[product]
+            earned = whole if fresh == covers else _weight(fresh, word_weights)
+            scores[product] += strengths[entry] * (share * earned + bonus)
+            covered[product] |= covers | _TOUCHED
+
+    found = touched[:n_touched].copy()
+    found_scores, n_words = np.empty(n_touched, np.float32), np.empty(n_touched, np.int8)
+    for place, product in enumerate(found):
+        found_scores[place], n_words[place] = scores[product], _bits(covered[product]) - 1
+        scores[product], covered[product] = 0, 0
+    return found, found_scores, n_words
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _weight(words: int, word_weights: np.ndarray) -> float:
+    total, place = 0.0, 0
+    while words >> place:
+        total += word_weights[place] * (words >> place & 1)
+        place += 1
+    return total
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _bits(mask: int) -> int:
+    count = 0
+    while mask:
+        mask &= mask - 1
+        count += 1
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _overlap(shorter: np.ndarray, longer: np.ndarray) -> int:
+    """The size of the intersection of two sorted arrays."""
+    common, place = 0, 0
+    for product in shorter:
+        step = 1
+        while place < len(longer) and longer[place] < product:  # gallop, and start again when past it
+            if place + step < len(longer) and longer[place + step] < product:
+                place, step = place + step, 2 * step
+            else:
+                place, step = place + 1, 1
+        common += place < len(longer) and longer[place] == product
+    return common

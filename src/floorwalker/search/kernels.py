@@ -1,0 +1,68 @@
+"""Small array operations that retrieval, features and recommendations share."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each of `wanted` (n,), the sum of the `weights` (m,) whose key in `keys` (m,) equals it.
+
+    A negative key stands for an unknown value, and equals nothing.
+    """
+    size = 64
+    while size < 4 * len(keys):
+        size *= 2
+    slot_keys = np.full(size, -1, np.int32)
+    slot_sums = np.zeros(size, np.float32)
+    for place, key in enumerate(keys):
+        if key >= 0:
+            slot = _slot(slot_keys, key)
+            slot_keys[slot] = key
+            slot_sums[slot] += weights[place]
+    sums = np.empty(len(wanted), np.float32)
+    for place, key in enumerate(wanted):
+        sums[place] = slot_sums[_slot(slot_keys, key)]
+    return sums
+
+
+def places_in(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each of `wanted`, its place among the distinct `keys` counted from 1, or 0 if it is not there."""
+    return tally(wanted, keys, np.arange(1, len(keys) + 1, dtype=np.float32)).astype(np.intp)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _slot(slot_keys: np.ndarray, key: int) -> int:
+    """Where `key` is in an open-addressed table, or the empty slot where it belongs."""
+    slot = (key * 2654435761 >> 8) & (len(slot_keys) - 1)
+    while slot_keys[slot] != key and slot_keys[slot] != -1:
+        slot = (slot + 1) & (len(slot_keys) - 1)
+    return slot
+
+
+@njit(cache=True, nogil=True)
+def spread(
+    starts: np.ndarray, columns: np.ndarray, weights: np.ndarray, rows: np.ndarray, scales: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The entries of some `rows` (n,) of a sparse matrix, end to end, each row times its `scales` (n,)."""
+    total = 0
+    for row in rows:
+        total += starts[row + 1] - starts[row]
+    found, scaled = np.empty(total, np.int32), np.empty(total, np.float32)
+    out = 0
+    for place, row in enumerate(rows):
+        for entry in range(starts[row], starts[row + 1]):
+            found[out], scaled[out] = columns[entry], weights[entry] * scales[place]
+            out += 1
+    return found, scaled
+
+
+def top(keys: np.ndarray, k: int) -> np.ndarray:
+    """The places of the `k` largest keys, largest first. Ties keep their order, so pages never overlap."""
+    if not 0 < 2 * k < len(keys):
+        return np.argsort(-keys, kind="stable")[:k]
+    least = np.partition(keys, -k)[-k]
+    above = (keys > least).nonzero()[0]
+    return np.concatenate(
+        [above[np.argsort(-keys[above], kind="stable")], (keys == least).nonzero()[0][: k - len(above)]]
+    )

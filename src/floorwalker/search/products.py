@@ -1,0 +1,105 @@
+"""The catalog as arrays: products, their variants, and the columns to filter, count and sort by."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from floorwalker.data.ids import UNKNOWN, IdMap, Strings
+
+PRICE, IN_STOCK = 0, 1  # the first rows of `Products.numbers`
+
+
+class TextColumn(NamedTuple):
+    row: int  # in `Products.value_starts`
+    first: int  # its values are numbered from `first` up to `end`
+    end: int
+
+
+def value_key(column: str, value: str) -> str:
+    """Filters ignore case, so `NIKE` and `Nike` are one value."""
+    return f"{column}\x1f{value.strip().casefold()}"
+
+
+@dataclass(frozen=True)
+class Products:
+    """P products with V variants in all. Each product's variants are numbered in a row."""
+
+    ids: IdMap
+    variant_starts: np.ndarray  # (P + 1,)
+    product_of: np.ndarray  # (V,)
+    variant_names: IdMap  # variants' ids, then their SKUs
+    named_variants: np.ndarray  # the variant that each of those names
+    records: Strings  # (V,) the public columns, as JSON
+    public: list[str]
+    hidden: np.ndarray  # (V,)
+
+    numeric_columns: dict[str, int]
+    flag_columns: list[str]  # the numeric columns that hold true and false
+    numbers: np.ndarray  # (numeric columns, V), NaN where empty
+
+    text_columns: dict[str, TextColumn]
+    values: IdMap  # by `value_key`
+    labels: Strings  # each value's commonest spelling
+    value_starts: np.ndarray  # (text columns, V + 1): where in `value_numbers` a variant's values are
+    value_numbers: np.ndarray
+
+    brands: np.ndarray  # (P,) numbers from 0, or UNKNOWN
+    categories: np.ndarray  # (P,) likewise, for whole paths
+    types: np.ndarray  # (P,) numbers in `type_names`: the last level of the category
+    type_names: IdMap
+
+    def __len__(self) -> int:
+        return len(self.variant_starts) - 1
+
+    @property
+    def has_variants(self) -> bool:
+        return len(self) < len(self.product_of)
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self._changes)
+
+    def variants_of(self, product: int) -> range:
+        return range(self.variant_starts[product], self.variant_starts[product + 1])
+
+    def variants_named(self, name: str) -> range:
+        """All the variants of a product's id, the one with a variant's id or SKU, or none."""
+        if (product := self.ids.number(name)) != UNKNOWN:
+            return self.variants_of(product)
+        if (named := self.variant_names.number(name)) != UNKNOWN:
+            return range(self.named_variants[named], self.named_variants[named] + 1)
+        return range(0)
+
+    def product_named(self, name: str) -> int:
+        variants = self.variants_named(name)
+        return int(self.product_of[variants[0]]) if variants else UNKNOWN
+
+    def record(self, variant: int) -> dict[str, Any]:
+        fields = _decode(self.records.raw(variant))
+        if changed := self._changes.get(variant):
+            return {name: value for name, value in (fields | changed).items() if value is not None}
+        return fields
+
+    def change(self, variant: int, values: dict[str, Any]) -> None:
+        """Override public columns in this process alone: the arrays are mapped copy-on-write."""
+        if "hidden" in values:
+            self.hidden[variant] = bool(values["hidden"])
+        shown = {name: value for name, value in values.items() if name in self.public}
+        if shown.get("in_stock", True) is None:
+            shown["in_stock"] = True
+        for name in shown.keys() & self.numeric_columns.keys():
+            number = shown[name] if isinstance(shown[name], int | float) else np.nan
+            self.numbers[self.numeric_columns[name], variant] = number
+        self._changes[variant] = self._changes.get(variant, {}) | shown
+
+    @cached_property
+    def _changes(self) -> dict[int, dict[str, Any]]:
+        return {}
+
+
+_decode = msgspec.json.Decoder(dict).decode

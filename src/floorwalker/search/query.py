@@ -1,0 +1,160 @@
+"""A query's words, and the clauses by which a product can meet each of them."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from floorwalker.data.ids import UNKNOWN
+from floorwalker.search.index import CODE, CODE_TAIL, HEAD, MAX_WORDS, Clause, Scored, TextIndex
+from floorwalker.search.kernels import top
+from floorwalker.text import Role, Word
+from floorwalker.text.tokens import squash
+
+# Shares of a word's weight. The typed word earns all of it, so it outranks whatever stands in for it.
+SYNONYM_SHARE = 0.7
+COMPLETION_SHARE = 0.7
+# Bonuses, as shares of the weight of the words concerned. Round figures, not fitted to any data.
+ORDER_BONUS = 0.15
+HEAD_BONUS = 0.5
+
+LONGEST_SYNONYM = 4  # words
+SHORTEST_CODE = 4  # characters; a shorter SKU is found only as the whole query
+MAX_COMPLETIONS = 32
+MAX_CODE_COMPLETIONS = 200
+
+
+class Query:
+    """Normalised text, compiled against an index. With `prefix`, its last word may be unfinished."""
+
+    def __init__(self, index: TextIndex, text: str, prefix: bool = False) -> None:
+        self.index, self.text = index, text
+        self.words = index.language.words(text)
+        self.terms = [word.term for word in self.words if word.term]
+        self.key = " ".join(self.terms)
+        self._bits = self._number_words()
+        self.n_words = max(self._bits, default=0).bit_length()
+        self.clauses: list[Clause] = []
+        self.exact_code = UNKNOWN  # the term of a SKU that the query spells out in full
+
+        for word, bit in dict.fromkeys(zip(self.words, self._bits, strict=True)):
+            if bit:
+                self._add(word.term, bit, 1.0)
+        first_pair = len(self.clauses)
+        for left, right, term in index.language.pairs(self.words):
+            self._add(term, self._bits[left] | self._bits[right], 1.0)
+        pairs = range(first_pair, len(self.clauses))
+        self._add_synonyms()
+        self._add_codes()
+        if prefix:
+            self._add_completions()
+
+        self.weights = [self._weight(1 << place) for place in range(self.n_words)]
+        for place in pairs:
+            bonus = ORDER_BONUS * self._weight_of(self.clauses[place].covers)
+            self.clauses[place] = self.clauses[place]._replace(bonus=bonus)
+        for place in index.language.heads(self.words)[-1:]:
+            bit = self._bits[place]
+            self._add(HEAD + self.words[place].term, bit, 1.0, HEAD_BONUS * self._weight_of(bit))
+
+    @cached_property
+    def scored(self) -> Scored:
+        return self.index.score(self.clauses, self.weights)
+
+    @property
+    def phrases(self) -> list[str]:
+        """The terms, and each neighbouring pair as one."""
+        return [*self.terms, *(term for _, _, term in self.index.language.pairs(self.words))]
+
+    def unknown(self) -> list[int]:
+        """The places of the words that no product can meet."""
+        covered = 0
+        for clause in self.clauses:
+            covered |= clause.covers
+        return [place for place, bit in enumerate(self._bits) if bit & ~covered]
+
+    def is_met(self) -> bool:
+        """Whether some product has every word."""
+        return not self.unknown() and self.scored.words.max(initial=0) == self.n_words
+
+    def _number_words(self) -> list[int]:
+        """A bit for each distinct word that a product must have, and 0 for the others."""
+        bits: dict[str, int] = {}
+        for place, word in enumerate(self.words):
+            if _is_required(word, is_last=place == len(self.words) - 1) and len(bits) < MAX_WORDS:
+                bits.setdefault(word.term, 1 << len(bits))
+        return [bits.get(word.term, 0) for word in self.words]
+
+    def _add(self, term: str, covers: int, share: float, bonus: float = 0.0) -> bool:
+        """Add a clause if any product has the term."""
+        number = self.index.terms.number(term)
+        if number == UNKNOWN or not covers:
+            return False
+        self.clauses.append(Clause(number, covers, share, bonus))
+        return True
+
+    def _covers(self, start: int, end: int) -> int:
+        return sum(set(self._bits[start:end]))
+
+    def _add_synonyms(self) -> None:
+        if not self.index.synonyms:
+            return
+        for start in range(len(self.words)):
+            for end in range(start + 1, min(start + LONGEST_SYNONYM, len(self.words)) + 1):
+                key = " ".join(word.term for word in self.words[start:end])
+                for term in self.index.synonyms.get(key, ()):
+                    self._add(term, self._covers(start, end), SYNONYM_SHARE)
+
+    def _add_codes(self) -> None:
+        """The whole query, or any spaceless part of it with a digit, may be a SKU or the beginning of one."""
+        whole = squash(self.text)
+        self.exact_code = self.index.terms.number(CODE + whole)
+        self._add(CODE + whole, self._covers(0, len(self.words)), 1.0)
+        for part in set(self.text.split()):
+            code = squash(part)
+            if len(code) < SHORTEST_CODE or code.isalpha():
+                continue
+            terms = {word.term for word in self.index.language.words(part)}
+            covers = sum({bit for word, bit in zip(self.words, self._bits, strict=True) if word.term in terms})
+            if not self._add(CODE + code, covers, 1.0) and self._is_unmet_code(code, covers):
+                self._add_code_completions(code, covers)
+
+    def _is_unmet_code(self, code: str, covers: int) -> bool:
+        """Sizes such as `12x24` and words that the catalog has are not taken for unfinished codes."""
+        if code in self.index.terms or re.fullmatch(r"\d+(x\d+)+", code):
+            return False
+        clauses = [clause._replace(covers=clause.covers & covers) for clause in self.clauses if clause.covers & covers]
+        return self.index.score(clauses, [0.0] * self.n_words).words.max(initial=0) < covers.bit_count()
+
+    def _add_code_completions(self, code: str, covers: int) -> None:
+        # A bare number is completed among SKUs alone: in a title, 2026 is not an unfinished 20265.
+        for sign in (CODE, CODE_TAIL) if code.isdigit() else (CODE, CODE_TAIL, ""):
+            for term in self.index.terms.ids.starting_with(sign + code)[:MAX_CODE_COMPLETIONS]:
+                self.clauses.append(Clause(term, covers, COMPLETION_SHARE))
+
+    def _add_completions(self) -> None:
+        if self.words and self.words[-1].role is not Role.NUMBER and self.words[-1].text:
+            for spelling in completions(self.index, self.words[-1].text):
+                self._add(self.index.language.stem(spelling), self._bits[-1], COMPLETION_SHARE)
+
+    def _weight(self, bit: int) -> float:
+        """A word is as telling as the commonest term that meets it, so a rare synonym does not outrank it."""
+        counts = [self.index.count(clause.term) for clause in self.clauses if clause.covers & bit]
+        return self.index.idf(max(counts)) if counts else 0.0
+
+    def _weight_of(self, covers: int) -> float:
+        return sum(weight for place, weight in enumerate(self.weights) if covers >> place & 1)
+
+
+def completions(index: TextIndex, start: str) -> list[str]:
+    """The commonest of the catalog's words that begin so."""
+    numbers = index.spellings.ids.starting_with(start)
+    commonest = top(index.spelling_counts[numbers.start : numbers.stop], MAX_COMPLETIONS)
+    return [index.spellings[numbers[place]] for place in commonest.tolist()]
+
+
+def _is_required(word: Word, is_last: bool) -> bool:
+    if word.role in (Role.LINK, Role.PREPOSITION):
+        return is_last  # as in "vitamin a"
+    # "In" after a number may be either a unit or a preposition.
+    return word.role is not Role.BREAK and (word.role, word.text) != (Role.UNIT, "inch")

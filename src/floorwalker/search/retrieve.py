@@ -1,0 +1,178 @@
+"""What matches a query, and how relevant it is to anyone. Nothing here depends on the shopper or on stock."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from floorwalker.data.filters import OneOf
+from floorwalker.data.ids import UNKNOWN
+from floorwalker.search.index import Scored
+from floorwalker.search.kernels import places_in, tally
+from floorwalker.search.products import value_key
+from floorwalker.search.query import Query
+from floorwalker.search.snapshot import Snapshot
+from floorwalker.search.understand import product_type, rewrite
+from floorwalker.search.view import View
+from floorwalker.text import normalise
+from floorwalker.text.tokens import squash
+
+# The untrained ranking adds these up, in rough nats.
+TEXT_WEIGHT = 4.0  # times the BM25F score over the best one
+TYPE_WEIGHT = 2.0  # times the confidence, for a product of the wanted type
+POPULARITY_WEIGHT = 0.4  # times the log of this season's interest
+CHOICE_WEIGHT = 1.0  # times the log of the shoppers who chose it for this query
+RELATED_WEIGHT = 4.0  # times its share of the choices for queries with the same words
+
+VARIANT_COLUMNS = ("color", "size", "material")
+
+
+class Tier(IntEnum):
+    """No score lifts a product above one of a lower tier. Sold-out products go one tier up."""
+
+    EXACT_CODE = 0
+    MATCH = 2
+    PARTIAL = 4
+
+
+class Candidates(NamedTuple):
+    """Parallel arrays, one entry per product."""
+
+    products: np.ndarray
+    text: np.ndarray  # BM25F, over the best score for this query
+    words: np.ndarray  # the share of the query's words that it has
+    related: np.ndarray  # its share of the choices for queries with the same words
+    relevance: np.ndarray  # the untrained ranking, before anything personal
+    tiers: np.ndarray
+
+    def take(self, places: np.ndarray | slice) -> Candidates:
+        return Candidates(*[column[places] for column in self])
+
+    def extend(self, more: Candidates) -> Candidates:
+        return Candidates(*map(np.concatenate, zip(self, more, strict=True)))
+
+
+def retrieve(view: View, text: str, may_rewrite: bool = True, prefix: bool = False) -> Matches:
+    """Understand and match a query. Its spellings share one stored result."""
+    snapshot, typed = view.snapshot, normalise(text)
+    compiled: dict[str, Query] = {}
+
+    def mend() -> str:
+        query = rewrite(Query(snapshot.index, typed, prefix), snapshot.learned.rewrites)
+        compiled[query.text] = query
+        return query.text
+
+    meant = view.rewrites.get((typed, prefix), mend) if may_rewrite else typed
+    prefix = prefix and meant == typed
+    return view.matches.get(
+        (meant, prefix),
+        lambda: Matches(snapshot, compiled.get(meant) or Query(snapshot.index, meant, prefix)),
+    )
+
+
+class Matches:
+    """A product matches if it has as many of the query's words as any product has, or is often chosen for it."""
+
+    def __init__(self, snapshot: Snapshot, query: Query) -> None:
+        self.snapshot, self.query = snapshot, query
+        self.type, self.confidence = product_type(snapshot, query)
+        choices = snapshot.learned.choices
+        self.chosen, features, often, self.volume = choices.of_query(query.key)
+        self._choice_features = np.concatenate([np.zeros((1, features.shape[1]), np.float32), features])
+        self._related = choices.of_phrases(query.phrases)
+        self._often = self.chosen[often]
+
+        if query.text:
+            self._scored = _including(query.scored, np.concatenate([self._often, self._related[0]]))
+            self._most_words = max(1, self._scored.words.max(initial=0))
+        else:
+            everything = np.arange(len(snapshot.products), dtype=np.int32)
+            self._scored = Scored(everything, np.zeros(len(everything), np.float32), np.zeros(len(everything), np.int8))
+            self._most_words = 0
+        self._best_score = self._scored.scores.max(initial=1e-9)
+        self._is_match = self._are_matches(self._scored)
+        self.matching = self._candidates(Scored(*[column[self._is_match] for column in self._scored]))
+        self.size = len(self._scored.products) + 100
+
+    @cached_property
+    def looser(self) -> Candidates:
+        """The products that have only some of the words, or are chosen for similar queries."""
+        return self._candidates(Scored(*[column[~self._is_match] for column in self._scored]))
+
+    def among(self, products: np.ndarray) -> Candidates:
+        """Any distinct products, as candidates for this query."""
+        places = places_in(products, self._scored.products)
+        found = places.nonzero()[0]
+        scores, words = np.zeros(len(products), np.float32), np.zeros(len(products), np.int8)
+        scores[places[found] - 1], words[places[found] - 1] = (
+            self._scored.scores[found],
+            self._scored.words[found],
+        )
+        return self._candidates(Scored(products, scores, words))
+
+    def choice_features(self, products: np.ndarray) -> np.ndarray:
+        """Shape (products, CHOICE_FEATURES)."""
+        return self._choice_features[places_in(self.chosen, products)]
+
+    def type_match(self, products: np.ndarray) -> np.ndarray:
+        return (self.snapshot.products.types[products] == self.type) * np.float32(self.confidence)
+
+    @property
+    def type_name(self) -> str | None:
+        return None if self.type == UNKNOWN else self.snapshot.products.type_names[self.type]
+
+    @cached_property
+    def preferences(self) -> list[OneOf]:
+        """What the query says about which variant to show: its SKU, colour, size or material."""
+        products, words = self.snapshot.products, self.query.text.split()
+        said = [*words, *map(" ".join, pairwise(words))]
+        preferences = [
+            OneOf(column, values)
+            for column in VARIANT_COLUMNS
+            if (values := tuple(value for value in said if value_key(column, value) in products.values))
+        ]
+        for product in self._exact.tolist():
+            skus = (products.record(variant).get("sku", "") for variant in products.variants_of(product))
+            preferences += [OneOf("sku", (sku,)) for sku in skus if squash(normalise(sku)) == squash(self.query.text)]
+        return preferences
+
+    @property
+    def _exact(self) -> np.ndarray:
+        code = self.query.exact_code
+        return self._often[:0] if code == UNKNOWN else self.snapshot.index.postings[code][0]
+
+    def _are_matches(self, scored: Scored) -> np.ndarray:
+        has_words = scored.words >= self._most_words
+        return has_words | (places_in(self._often, scored.products) > 0) if len(self._often) else has_words
+
+    def _candidates(self, scored: Scored) -> Candidates:
+        products, text = scored.products, scored.scores / self._best_score
+        related = tally(products, *self._related)
+        relevance = (
+            TEXT_WEIGHT * text
+            + TYPE_WEIGHT * self.type_match(products)
+            + POPULARITY_WEIGHT * self.snapshot.learned.popularity.feature("season")[products]
+            + CHOICE_WEIGHT * tally(products, self.chosen, self._choice_features[1:, 0].copy())
+            + RELATED_WEIGHT * related
+        )
+        tiers = np.where(self._are_matches(scored), np.int8(Tier.MATCH), np.int8(Tier.PARTIAL))
+        if len(self._exact):
+            tiers[places_in(self._exact, products) > 0] = Tier.EXACT_CODE
+        words = scored.words / np.float32(max(1, self.query.n_words))
+        return Candidates(products, text, words, related, relevance, tiers)
+
+
+def _including(scored: Scored, products: np.ndarray) -> Scored:
+    """With those of `products` that it lacks, at a score of 0."""
+    if not len(products):
+        return scored
+    products = np.unique(products)
+    is_missing = np.ones(len(products) + 1, np.bool_)
+    is_missing[places_in(products, scored.products)] = False
+    missing = products[is_missing[1:]]
+    nothing = Scored(missing, np.zeros(len(missing), np.float32), np.zeros(len(missing), np.int8))
+    return Scored(*map(np.concatenate, zip(scored, nothing, strict=True)))

@@ -1,0 +1,36 @@
+"""Everything that a build produces. It is written once, then memory-mapped by every worker."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from floorwalker.data.history import Histories
+from floorwalker.data.ids import Strings
+from floorwalker.nam import Ranker
+from floorwalker.search.index import TextIndex
+from floorwalker.search.learned import Learned
+from floorwalker.search.products import Products
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    phrases: Strings
+    endings: Strings  # sorted: each phrase from each of its words onwards
+    phrase_of: np.ndarray  # (endings,)
+    weights: np.ndarray  # (endings,)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    position: int  # in the change log: everything up to here is folded in
+    now: int  # the time of the newest event
+    products: Products
+    index: TextIndex
+    histories: Histories
+    learned: Learned
+    suggestions: Suggestions
+    ranker: Ranker | None  # None where the untrained ranking is served
+    blend: np.ndarray  # the weight of each signal in for-you recommendations

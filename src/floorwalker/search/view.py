@@ -1,0 +1,141 @@
+"""A snapshot, plus everything that the change log says has happened since."""
+
+from __future__ import annotations
+
+import math
+import secrets
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
+
+from cachetools import LRUCache
+
+from floorwalker.data.changes import Change, Erasure, Event, ProductChange, digest
+from floorwalker.data.clock import micros
+from floorwalker.data.history import STRENGTHS, History, user_key, visitor_key
+from floorwalker.data.ids import UNKNOWN
+from floorwalker.data.requests import Request, SearchRequest
+from floorwalker.search.snapshot import Snapshot
+
+T = TypeVar("T")
+
+REMEMBERED_QUERIES = 20_000
+REMEMBERED_MATCHES = 2_000_000  # products, over all the queries whose retrieval is kept
+_POSITION_DIGITS = 10  # of the 32 hexadecimal digits of a search id
+
+
+class Shopper(NamedTuple):
+    """Someone as they stood at one moment."""
+
+    number: int  # in the snapshot, or UNKNOWN
+    history: History
+    now: int
+
+
+class Memo:
+    """The results most recently asked for, up to a total size. Safe to share between threads."""
+
+    def __init__(self, capacity: int, size_of: Callable[[Any], int] = lambda _: 1) -> None:
+        self._kept: LRUCache = LRUCache(capacity, lambda value: min(size_of(value), capacity))
+        self._lock = Lock()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._lock:
+            kept = self._kept.get(key)
+        return self.put(key, compute()) if kept is None else kept
+
+    def put(self, key: Hashable, value: T) -> T:
+        with self._lock:
+            self._kept[key] = value
+        return value
+
+
+class View:
+    """One thread applies changes while others read. Lists only grow, so readers need no lock."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.position = snapshot.position
+        # These depend on the query and the snapshot alone, never on a shopper or on stock.
+        self.rewrites = Memo(REMEMBERED_QUERIES)
+        self.matches = Memo(REMEMBERED_MATCHES, lambda matches: matches.size)
+        self._first_pages = Memo(REMEMBERED_QUERIES)
+        self._clock = [(snapshot.position, snapshot.now)]
+        # Keyed by digest, as erasures are. Each entry begins with its position in the log.
+        self._actions: dict[str, list[tuple[int, tuple[int, float, float, int]]]] = defaultdict(list)
+        self._logins: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._logged_in: set[str] = set()
+        self._erased: set[str] = set()
+
+    def apply(self, position: int, change: Change) -> None:
+        match change:
+            case Event():
+                self._apply_event(position, change)
+            case ProductChange(name, values):
+                for variant in self.snapshot.products.variants_named(name):
+                    self.snapshot.products.change(variant, values)
+            case Erasure(digests):
+                self._erased.update(digests)
+                for erased in digests:
+                    self._actions.pop(erased, None)
+                    self._logins.pop(erased, None)
+        self.position = position
+
+    def _apply_event(self, position: int, event: Event) -> None:
+        time = micros(event.time)
+        if time > self._clock[-1][1]:
+            self._clock.append((position, time))
+        keys = _keys(event)
+        if len(keys) == 2 and self._is_first_login(keys[1]):
+            self._logged_in.add(keys[1])
+            self._logins[digest(keys[0])].append((position, keys[1]))
+        if keys and event.item and event.event in STRENGTHS:
+            product = self.snapshot.products.product_named(event.item)
+            rating = event.rating if event.event == "rating" and event.rating is not None else math.nan
+            if product != UNKNOWN:
+                self._actions[digest(keys[0])].append((position, (product, STRENGTHS[event.event], rating, time)))
+
+    def _is_first_login(self, visitor: str) -> bool:
+        """On a shared browser, what was done before logging in belongs to the first user who did."""
+        return visitor not in self._logged_in and self._number(visitor) not in self.snapshot.histories.linked.values
+
+    def new_search_id(self) -> str:
+        """32 hexadecimal digits, which begin with the position in the log, so that any worker can rewind to it."""
+        return f"{self.position:0{_POSITION_DIGITS}x}{secrets.token_hex(16 - _POSITION_DIGITS // 2)}"
+
+    def search_id_for(self, request: SearchRequest) -> str:
+        """A later page goes on with the search that it names, or else with this shopper's last one like it."""
+        if request.search_id and request.offset:
+            return request.search_id
+        if not _keys(request):
+            return self.new_search_id()
+        same_search = request.user, request.visitor, request.query, request.sort, repr(request.filters)
+        if request.offset:
+            return self._first_pages.get(same_search, self.new_search_id)
+        return self._first_pages.put(same_search, self.new_search_id())
+
+    def shopper(self, request: Request, search_id: str) -> Shopper:
+        """Whoever is asking, as they stood when this search began."""
+        position = max(int(search_id[:_POSITION_DIGITS], 16), self.snapshot.position)
+        now = self._clock[bisect_right(self._clock, position, key=lambda tick: tick[0]) - 1][1]
+        histories, keys = self.snapshot.histories, _keys(request)
+        number = self._number(keys[0]) if keys else UNKNOWN
+        if request.user:
+            keys += [histories.owners[visitor] for visitor in histories.visitors_of(number)]
+            keys += [visitor for at, visitor in self._logins.get(digest(keys[0]), ()) if at <= position]
+        keys = list(dict.fromkeys(keys))
+        parts = [histories.of_owner(self._number(key)) for key in keys]
+        if live := [action for key in keys for at, action in self._actions.get(digest(key), ()) if at <= position]:
+            parts.append(History.of(sorted(live, key=lambda action: action[-1])))
+        return Shopper(number, History.merge(parts), now)
+
+    def _number(self, key: str) -> int:
+        is_erased = self._erased and digest(key) in self._erased
+        return UNKNOWN if is_erased else self.snapshot.histories.owners.number(key)
+
+
+def _keys(who: Request | Event) -> list[str]:
+    """The user's key, then the visitor's, as far as they are given."""
+    return ([user_key(who.user)] if who.user else []) + ([visitor_key(who.visitor)] if who.visitor else [])
