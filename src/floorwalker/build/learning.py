@@ -1,0 +1,95 @@
+"""Everything that is counted or fitted from one window of events, apart from the ranker and the blend."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from floorwalker.build.choices import build_choices, tally_choices
+from floorwalker.build.neighbours import bought_together, similar_products
+from floorwalker.build.phrases import mapped
+from floorwalker.build.popularity import build_popularity
+from floorwalker.build.progress import Progress
+from floorwalker.data.activity import Activity
+from floorwalker.data.ids import UNKNOWN
+from floorwalker.merr import Factors, Feedback, MerrSvdpp
+from floorwalker.rose import ProductTypes, RobustCache
+from floorwalker.search.index import TextIndex
+from floorwalker.search.learned import Learned
+from floorwalker.search.products import Products
+from floorwalker.search.query import Query
+from floorwalker.search.understand import rewrite
+from floorwalker.text import normalise
+
+CATALOG_VOTES = 3.0  # how many shoppers' choices the catalog's word on a phrase's type is worth
+LONGEST_QUERY = 512  # characters, as in a request
+
+
+def learn(
+    products: Products,
+    index: TextIndex,
+    phrases: pl.DataFrame,
+    queries: pl.DataFrame,
+    activity: Activity,
+    progress: Progress,
+    stage: str,
+) -> Learned:
+    """From the catalog's `phrases` and this window's good `queries`, both as `build.phrases` gives them."""
+    progress(stage, 0, 4)
+    known = pl.concat([phrases.select("phrase", uses="products"), queries.select("phrase", uses="shoppers")])
+    known = known.group_by("phrase").sum().sort("phrase")
+    rewrites = RobustCache.build(known["phrase"], frequencies=known["uses"])
+    phrases_of: dict[str, list[str]] = {}
+
+    def key_of(text: str) -> str:
+        query = rewrite(Query(index, text), rewrites)
+        phrases_of.setdefault(query.key, query.phrases)
+        return query.key
+
+    typed = mapped(activity.searches["query"].str.head(LONGEST_QUERY), normalise)
+    tallies = tally_choices(activity, mapped(typed, key_of))
+    progress(stage, 1, 4)
+    types = _product_types(products, index, phrases, tallies)
+    lowest_liked = _lowest_liked(activity.actions["rating"])
+    similar, together = similar_products(activity, lowest_liked), bought_together(activity)
+    progress(stage, 2, 4)
+    factors = _factors(activity)
+    progress(stage, 3, 4)
+    choices, popularity = build_choices(tallies, phrases_of), build_popularity(activity, lowest_liked)
+    return Learned(rewrites, types, choices, popularity, factors, similar, together, lowest_liked)
+
+
+def _product_types(products: Products, index: TextIndex, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:
+    typed = phrases.drop_nulls("type")
+    count = pl.col("products")
+    by_catalog = typed.with_columns(key=mapped(typed["phrase"], index.language.key)).select(
+        "key", "type", votes=count * (CATALOG_VOTES / count.sum().over("key")).clip(upper_bound=1)
+    )
+    numbers = products.types[tallies["product"].to_numpy()]
+    names = pl.Series(list(products.type_names), dtype=pl.String).gather(numbers[numbers != UNKNOWN])
+    by_shoppers = tallies.filter(pl.Series(numbers != UNKNOWN)).select(
+        "key", type=names, votes=pl.col("votes").cast(pl.Float64)
+    )
+    votes = pl.concat([by_catalog, by_shoppers]).group_by("key", "type").sum().sort("key", "type")
+    return ProductTypes.fit(votes["key"], votes["type"], votes["votes"])
+
+
+def _lowest_liked(ratings: pl.Series) -> float:
+    """The middle of the scale. A scale is taken to begin at 1 or below, though no one has used its worst grades."""
+    given = ratings.drop_nulls().to_numpy()
+    if not len(given):
+        return 3.0
+    best = 1.0 if given.max() <= 1 and given.min() <= 0 else max(given.max(), 5.0)
+    return float(min(given.min(), 1.0) + best) / 2
+
+
+def _factors(activity: Activity) -> Factors | None:
+    actions = activity.actions.drop_nulls("shopper")
+    if actions.is_empty():
+        return None
+    columns = (actions[name].to_numpy(writable=True) for name in ("shopper", "product", "rating", "strength", "time"))
+    users, items, ratings, strengths, times = columns
+    feedback = Feedback(
+        users, items, ratings.astype(np.float32), strengths, times, len(activity.owners), activity.n_products
+    )
+    return MerrSvdpp().fit_numbers(feedback)

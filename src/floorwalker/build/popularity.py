@@ -1,0 +1,69 @@
+"""How much interest each product draws, whoever is asking and whatever they ask."""
+
+import numpy as np
+import polars as pl
+
+from floorwalker.build.choices import appeal, expected_clicks
+from floorwalker.data.activity import Activity
+from floorwalker.data.history import DAY
+from floorwalker.search.learned import PRODUCT_FEATURES, Popularity
+
+WEEK, SEASON = 7, 90  # half-lives, in days
+
+
+def build_popularity(activity: Activity, lowest_liked: float) -> Popularity:
+    strength, rating = pl.col("strength"), pl.col("rating")
+    is_liked = (rating.last(ignore_nulls=True) >= lowest_liked).fill_null(True)
+    age = (activity.now - pl.col("time")) / DAY
+    # However often a shopper acts on a product, they count once.
+    by_shopper = activity.actions.group_by("product", pl.col("shopper").fill_null(-1 - pl.int_range(pl.len()))).agg(
+        week=(strength * 0.5 ** (age / WEEK)).max() * is_liked,
+        season=(strength * 0.5 ** (age / SEASON)).max() * is_liked,
+        orders=pl.col("time").filter(pl.col("event") == "purchase").n_unique(),
+        rating=rating.last(ignore_nulls=True),
+    )
+    orders = pl.col("orders")
+    totals = (
+        by_shopper.with_columns(rating=(rating - rating.mean()) / (rating.std() + 1e-6))
+        .group_by("product")
+        .agg(
+            pl.sum("week", "season", "orders"),
+            users=pl.len(),
+            buyers=(orders > 0).sum(),
+            repeaters=(orders > 1).sum(),
+            rating=rating.sum() / (rating.count() + 5),
+        )
+    )
+    clicks = expected_clicks(activity.outcomes).group_by("product").agg(pl.sum("observed", "expected"))
+    everything = pl.DataFrame({"product": np.arange(activity.n_products, dtype=np.int32)})
+    table = (
+        everything.join(totals, on="product", how="left")
+        .join(clicks, on="product", how="left")
+        .sort("product")
+        .cast(pl.Float64)
+        .fill_null(0)
+    )
+
+    users, buyers, week, season = pl.col("users"), pl.col("buyers"), pl.col("week"), pl.col("season")
+    features = table.select(
+        users=_relative(users),
+        purchases=_relative(orders),
+        week=_relative(week),
+        season=_relative(season),
+        click_rate=appeal(pl.col("observed"), pl.col("expected")),
+        buy_rate=appeal(buyers, users * buyers.sum() / (users.sum() + 1)),
+        rating="rating",
+        repeat_rate=(pl.col("repeaters") + 0.2) / (buyers + 2),
+    )
+    usual = season * week.sum() / (season.sum() + 1e-9)
+    trending = table.select((week - usual) / (usual + 1).sqrt() + _relative(week) / 10).to_series()
+    return Popularity(
+        table["users"].to_numpy().astype(np.float32),
+        np.array([features[name].to_numpy() for name in PRODUCT_FEATURES], np.float32),
+        trending.to_numpy().astype(np.float32),
+    )
+
+
+def _relative(count: pl.Expr) -> pl.Expr:
+    """Against the mean, so that it keeps its scale as the log grows between training and serving."""
+    return (count / count.mean().clip(lower_bound=1)).log1p()

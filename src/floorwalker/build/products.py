@@ -1,0 +1,132 @@
+"""Lay the catalog out as arrays. Private columns stop here: they never enter a snapshot."""
+
+import numpy as np
+import polars as pl
+
+from floorwalker.data.arrays import starts_of
+from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, PRODUCT_ID, product_numbers
+from floorwalker.data.errors import InputError
+from floorwalker.data.ids import UNKNOWN, IdMap, Strings
+from floorwalker.data.settings import Settings
+from floorwalker.data.table import column_name
+from floorwalker.search.products import Products, TextColumn, value_key
+
+PRODUCT = "product number"  # no catalog column has a space in its name
+FILTERABLE = ("brand", "category", "color", "size", "material", "tags")
+_NUMBER = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$"  # not "0042", which is a code
+
+
+def public_variants(catalog: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """The public columns and `hidden`, with each row's `product` number, and each product's rows together."""
+    extra = [name for name in dict.fromkeys(map(column_name, settings.public)) if name not in COLUMNS]
+    if absent := [name for name in extra if name not in catalog.columns]:
+        raise InputError(f"settings.toml makes {absent[0]!r} public, but the catalog has no such column")
+    return (
+        catalog.select(*COLUMNS, *(_typed(catalog[name]) for name in extra), product_numbers(catalog).alias(PRODUCT))
+        .with_columns(pl.col("in_stock").fill_null(True), pl.col("hidden").fill_null(False))
+        .sort(PRODUCT, maintain_order=True)
+    )
+
+
+def _typed(cells: pl.Series) -> pl.Series:
+    """A CSV gives every cell as text. A column of nothing but numbers, or flags, is taken as such."""
+    if cells.dtype != pl.String or cells.null_count() == len(cells):
+        return cells
+    if cells.str.contains(_NUMBER).all():
+        return cells.cast(pl.Float64 if cells.str.contains(".", literal=True).any() else pl.Int64)
+    return cells.str.to_lowercase() == "true" if cells.str.to_lowercase().is_in(["true", "false"]).all() else cells
+
+
+def build_products(variants: pl.DataFrame) -> Products:
+    public = [name for name in variants.columns if name not in ("hidden", PRODUCT)]
+    extra = {name: variants[name].dtype for name in public if name not in COLUMNS}
+    flags = ["in_stock", *(name for name, dtype in extra.items() if dtype == pl.Boolean)]
+    numeric = ["price", *flags, *(name for name, dtype in extra.items() if dtype.is_numeric())]
+    textual = [
+        *FILTERABLE,
+        *(name for name, dtype in extra.items() if dtype in (pl.String, pl.List(pl.String))),
+    ]
+
+    product_of = variants[PRODUCT].to_numpy(writable=True)
+    products = variants.group_by(PRODUCT, maintain_order=True).agg(
+        PRODUCT_ID.first().alias("id"), pl.col("brand", "category").drop_nulls().first()
+    )
+    types = product_types(products["category"])
+    type_names = types.drop_nulls().unique().sort()
+    names = pl.concat([variants.select(name=name).with_row_index("variant") for name in ("id", "sku")])
+    names = names.drop_nulls().unique("name", keep="first", maintain_order=True)
+    return Products(
+        ids=IdMap.of(products["id"]),
+        variant_starts=starts_of(product_of, products.height),
+        product_of=product_of,
+        variant_names=IdMap.of(names["name"]),
+        named_variants=names["variant"].to_numpy().astype(np.int32),
+        records=Strings.of(_records(variants.select(public))),
+        public=public,
+        hidden=variants["hidden"].to_numpy(writable=True),
+        numeric_columns={name: row for row, name in enumerate(numeric)},
+        flag_columns=flags,
+        numbers=np.array([variants[name].cast(pl.Float64).to_numpy() for name in numeric]),
+        **_text_columns(variants, textual),
+        brands=_numbered(products["brand"].str.to_lowercase()),
+        categories=_numbered(products["category"]),
+        types=_numbered(types),
+        type_names=IdMap.of(type_names),
+    )
+
+
+def product_types(categories: pl.Series) -> pl.Series:
+    return categories.str.split(LEVEL_SEPARATOR).list.last()
+
+
+def _numbered(values: pl.Series) -> np.ndarray:
+    return (values.rank("dense").cast(pl.Int32) - 1).fill_null(UNKNOWN).to_numpy(writable=True)
+
+
+def _records(variants: pl.DataFrame) -> pl.Series:
+    """Each row as a JSON object, without its empty cells."""
+    variants = variants.with_columns(tags=pl.when(pl.col("tags").list.len() > 0).then("tags"))
+    members = [
+        pl.when(pl.col(name).is_not_null()).then(pl.struct(name).struct.json_encode().str.slice(1).str.head(-1))
+        for name in variants.columns
+        if variants[name].null_count() < variants.height
+    ]
+    return variants.select("{" + pl.concat_str(members, separator=",", ignore_nulls=True) + "}").to_series()
+
+
+def _text_columns(variants: pl.DataFrame, names: list[str]) -> dict:
+    """The fields of `Products` that hold text values."""
+    columns: dict[str, TextColumn] = {}
+    keys: list[str] = []
+    labels: list[str] = []
+    starts: list[np.ndarray] = []
+    numbers: list[np.ndarray] = []
+    for name in names:
+        cells = _cells(variants, name)
+        spellings = cells["value"].value_counts().sort("count", "value", descending=[True, False])["value"].to_list()
+        key_of = {spelling: value_key(name, spelling) for spelling in spellings}
+        label_of = dict(sorted({key_of[spelling]: spelling for spelling in reversed(spellings)}.items()))
+        number_of = {key: number for number, key in enumerate(label_of, len(keys))}
+        columns[name] = TextColumn(len(columns), len(keys), len(keys) + len(label_of))
+        keys += label_of
+        labels += label_of.values()
+        starts.append(starts_of(cells["variant"].to_numpy(), variants.height) + sum(map(len, numbers)))
+        numbered = {spelling: number_of[key] for spelling, key in key_of.items()}
+        numbers.append(cells["value"].replace_strict(numbered, default=None, return_dtype=pl.Int32).to_numpy())
+    return {
+        "text_columns": columns,
+        "values": IdMap.of(keys),
+        "labels": Strings.of(labels),
+        "value_starts": np.array(starts, np.int32),
+        "value_numbers": np.concatenate(numbers).astype(np.int32),
+    }
+
+
+def _cells(variants: pl.DataFrame, name: str) -> pl.DataFrame:
+    """(`variant`, `value`). A product is in its category and in each one above it."""
+    cells = variants.select(value=name).with_row_index("variant").drop_nulls()
+    if name == "category":
+        levels = pl.col("value").str.split(LEVEL_SEPARATOR)
+        cells = cells.with_columns(depth=pl.int_ranges(1, levels.list.len() + 1)).explode("depth")
+        return cells.select("variant", levels.list.head("depth").list.join(LEVEL_SEPARATOR))
+    return cells.explode("value").drop_nulls() if cells["value"].dtype == pl.List else cells
