@@ -1,0 +1,40 @@
+"""Keep one process's view current by following the change log."""
+
+from threading import Lock
+
+from floorwalker.data.changes import Erasure, Event, ProductChange
+from floorwalker.search.snapshot import Snapshot
+from floorwalker.search.view import View
+from floorwalker.store.folder import Folder
+
+_FOLLOWED = Event, ProductChange, Erasure
+
+
+class Follower:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._view: View | None = None
+        self._lock = Lock()
+
+    def view(self) -> View:
+        """A view that holds every change acknowledged so far, by any process."""
+        view = self._view
+        if view is None or view.position < self._folder.log.head():
+            with self._lock:
+                view = self._view = self._caught_up(self._view)
+        return view
+
+    def _caught_up(self, view: View | None) -> View:
+        log = self._folder.log
+        while True:
+            view = view or View(self._folder.open_snapshot(Snapshot))
+            head = log.head()
+            changes = log.read(view.position, head, _FOLLOWED)
+            # Asked after reading, since a publication drops the entries that the new snapshot covers.
+            if log.manifest().snapshots[-1] == view.snapshot.name:
+                break
+            view = None
+        for position, change in changes:
+            view.apply(position, change)
+        view.position = head
+        return view

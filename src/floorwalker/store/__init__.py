@@ -1,0 +1,1 @@
+"""A shop on disk: its catalog, event files, change log and snapshots."""
