@@ -46,16 +46,20 @@ def amounts(values: Iterable[float] | None, name: str, count: int) -> np.ndarray
     except (TypeError, ValueError) as error:
         raise InputError(f"The {name} must be numbers: {error}") from error
     if len(array) != count:
-        raise InputError(
-            f"There are too {'few' if len(array) < count else 'many'} {name}: give one for each."
-        )
+        raise InputError(f"There are too {'few' if len(array) < count else 'many'} {name}: give one for each.")
     if not ((array >= 0) & (array < 1e30)).all():
         raise InputError(f"The {name} must be finite and not negative.")
     return array
 
 
+def checked_limit(limit: int) -> int:
+    if not isinstance(limit, int | np.integer) or limit < 1:
+        raise InputError(f"The limit must be a whole number above 0, not {limit!r}.")
+    return min(int(limit), 1 << 30)
+
+
 def batches(
-    queries: Iterable[str], payloads: Iterable[Any] | None, frequencies: Iterable[float] | None
+    queries: Iterable[str], payloads: Iterable[Any] | None, frequencies: Iterable[float] | None, budget: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The lines, as bytes, and the frequencies of one batch after another."""
     queries = iterate(queries, "queries")
@@ -69,10 +73,10 @@ def batches(
             raise InputError("There must be one payload for each query.")
         if not batch:
             return
-        yield _lines(batch, own_payloads), counts.astype(np.float32)
+        yield _lines(batch, own_payloads, budget // 8), counts.astype(np.float32)
 
 
-def _lines(queries: list[str], payloads: list[Any]) -> np.ndarray:
+def _lines(queries: list[str], payloads: list[Any], most_bytes: int) -> np.ndarray:
     keys = list(map(normalise, queries))
     if len(longest := max(keys, key=len)) > MAX_LENGTH:
         raise InputError(f"A query may have {MAX_LENGTH} characters at most: {longest[:40]!r}... has more.")
@@ -81,6 +85,10 @@ def _lines(queries: list[str], payloads: list[Any]) -> np.ndarray:
             key if key == query and payload is None else f"{key}\t{_to_json((query, payload)).decode()}"
             for key, query, payload in zip(keys, queries, payloads, strict=True)
         ]
-        return np.frombuffer(bytearray("\n".join([*lines, ""]), "utf-8"), np.uint8)
+        text = bytearray("\n".join([*lines, ""]), "utf-8")
     except (TypeError, UnicodeEncodeError, RecursionError) as error:
         raise InputError(f"A query or payload cannot be stored: {error}") from error
+    # One such entry could push most others out.
+    if len(text) > most_bytes and max(map(len, lines)) > most_bytes:
+        raise InputError(f"A query with its payload may take an eighth of the budget: {most_bytes} bytes.")
+    return np.frombuffer(text, np.uint8)

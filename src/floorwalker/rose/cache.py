@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -11,25 +12,26 @@ import msgspec
 import numpy as np
 
 from floorwalker.data.errors import InputError
-from floorwalker.rose import folders
-from floorwalker.rose.batches import BATCH_SIZE, batches, iterate, strings
-from floorwalker.rose.characters import key_of
-from floorwalker.rose.entries import Entries, bytes_for, capacity_for
-from floorwalker.rose.hashing import N_TABLES, table_of_type_words
-from floorwalker.rose.index import (
-    Index,
-    best_match,
-    index_entries,
+from floorwalker.rose import folders, lookups
+from floorwalker.rose.batches import amounts, batches, checked_limit, iterate, strings
+from floorwalker.rose.budget import (
+    DEFAULT_BUDGET,
+    MAX_BUDGET,
+    MIN_BUDGET,
+    bytes_for,
+    capacity_for,
+    n_buckets,
+    sketch_sizes,
 )
-from floorwalker.rose.tables import BUCKET_BYTES, new_tables
+from floorwalker.rose.characters import key_of
+from floorwalker.rose.entries import Entries, line_end
+from floorwalker.rose.hashing import table_of_type_words
+from floorwalker.rose.index import Index, index_entries
+from floorwalker.rose.machine import entry_point, on_all_cores
+from floorwalker.rose.tables import MOST_FOUND, new_tables
 from floorwalker.text import normalise
 
-DEFAULT_BUDGET = 1 << 30
-MIN_BUDGET, MAX_BUDGET = 1 << 14, 1 << 35
-ENTRIES_PER_BUCKET = 10
-_TABLE_SHARE = 0.62  # of the budget, at most. Beyond that, buckets fill up before entries are dropped
-_WORD_COUNTS_PER_BUCKET = 128
-_CUTOFF_STEP = 0.9
+_LOOKUPS_PER_JOB = 256
 
 
 class Match(NamedTuple):
@@ -43,10 +45,24 @@ class Match(NamedTuple):
 @dataclass
 class _State:
     entries: Entries
-    tables: np.ndarray
-    word_counts: np.ndarray
     type_words: np.ndarray
     budget: int
+    tables: np.ndarray
+    word_counts: np.ndarray
+    word_pairs: np.ndarray
+
+    @classmethod
+    def unindexed(cls, entries: Entries, type_words: np.ndarray, budget: int) -> Self:
+        """With empty tables and sketches, of the size for these entries."""
+        tables = new_tables(n_buckets(entries.count, budget - type_words.nbytes))
+        word_counts, word_pairs = (np.zeros(size, np.uint16) for size in sketch_sizes(entries.count))
+        return cls(entries.trimmed(), type_words, budget, tables, word_counts, word_pairs)
+
+    def index(self) -> Index:
+        entries = self.entries
+        stored = entries.text, entries.starts, entries.hashes, entries.frequencies, entries.slots
+        number_bits, sketches = capacity_for(entries.count).bit_length(), (self.word_counts, self.word_pairs)
+        return Index(*stored, entries.count, self.tables, number_bits, *sketches, self.type_words)
 
 
 class RobustCache:
@@ -57,8 +73,7 @@ class RobustCache:
     """
 
     def __init__(self, state: _State) -> None:
-        self._state = state
-        self._refresh()
+        self._state, self.index = state, state.index()
 
     @classmethod
     def build(
@@ -77,8 +92,11 @@ class RobustCache:
         """
         if not isinstance(budget, int | np.integer) or not MIN_BUDGET <= budget <= MAX_BUDGET:
             raise InputError(f"The budget must be from {MIN_BUDGET} to {MAX_BUDGET} bytes, not {budget!r}.")
-        cache = cls._empty(table_of_type_words(_type_strengths(product_types)), int(budget))
-        cache._add(batches(queries, payloads, frequencies))
+        type_words = table_of_type_words(_type_strengths(product_types))
+        if type_words.nbytes > budget // 2:
+            raise InputError(f"These product types need a budget of {2 * type_words.nbytes} bytes or more.")
+        cache = cls(_State.unindexed(Entries.empty(), type_words, int(budget)))
+        cache._add(batches(queries, payloads, frequencies, budget))
         return cache
 
     @classmethod
@@ -90,9 +108,9 @@ class RobustCache:
         states = [shard._state for shard in given]
         if len({(state.budget, state.type_words.tobytes()) for state in states}) > 1:
             raise InputError("Caches can be merged only if they have the same budget and product types.")
-        cache = cls._empty(states[0].type_words, states[0].budget)
-        cache._state.entries.cutoff = min(filter(None, (s.entries.cutoff for s in states)), default=None)
-        cache._add(batch for state in states for batch in _batches_of(state.entries))
+        cutoff = min(filter(None, (state.entries.cutoff for state in states)), default=None)
+        cache = cls(_State.unindexed(Entries.empty(cutoff), states[0].type_words, states[0].budget))
+        cache._add(batch for state in states for batch in state.entries.batches())
         return cache
 
     @classmethod
@@ -110,12 +128,27 @@ class RobustCache:
         frequencies: Iterable[float] | None = None,
     ) -> None:
         """Add queries, as in `build`. One that is cached already is replaced, unless by a less frequent one."""
-        self._add(list(batches(queries, payloads, frequencies)))
+        self._add(list(batches(queries, payloads, frequencies, self._state.budget)))
 
     def lookup(self, query: str) -> Match | None:
         """The cached query that this one is, or is a misspelling of."""
-        start, end, similarity = best_match(np.frombuffer(bytearray(key_of(query)), np.uint8), self._index)
-        return self._match(start, end, similarity) if similarity else None
+        return self._match(*self._best_match(key_of(query), self.index))
+
+    def lookup_many(self, queries: Iterable[str]) -> list[Match | None]:
+        """`lookup` for each query, on all cores."""
+        keys = list(map(key_of, iterate(queries, "queries")))
+        joined, starts, found = b"".join(keys), np.cumsum([0, *map(len, keys)]), np.empty((len(keys), 3))
+        job, size = partial(lookups.best_matches, joined, self.index), _LOOKUPS_PER_JOB
+        on_all_cores([partial(job, starts[at:], found[at : at + size]) for at in range(0, len(keys), size)])
+        return list(map(self._match, *found[:, :2].T.astype(np.int64).tolist(), found[:, 2].tolist()))
+
+    def top(self, query: str, limit: int = 10) -> list[Match]:
+        """The best matches that pass verification, as in `lookup`."""
+        return self._matches(lookups.corrections, query, limit)
+
+    def neighbours(self, query: str, limit: int = 10) -> list[Match]:
+        """The nearest queries by (weighted) Jaccard similarity, unverified: they may mean something else."""
+        return self._matches(lookups.neighbours, query, limit)
 
     def __len__(self) -> int:
         return self._state.entries.count
@@ -123,68 +156,45 @@ class RobustCache:
     @property
     def nbytes(self) -> int:
         """The size of everything cached, in memory or on disk. It is never above the budget."""
-        return self._bytes_for(len(self), self._state.entries.n_text)
+        state, fixed = self._state, self._state.type_words.nbytes
+        return fixed + bytes_for(len(self), state.entries.n_text, state.budget - fixed)
 
-    def _match(self, start: int, end: int, similarity: float) -> Match:
-        key, _, extra = str(self._text[start:end], "utf-8").partition("\t")
+    @cached_property
+    def _best_match(self) -> Callable[[bytes, Index], tuple[int, int, float]]:
+        return entry_point(lookups.best_match, b"", self.index)
+
+    def _matches(self, search: Callable[..., int], query: str, limit: int) -> list[Match]:
+        numbers, similarities = np.empty(MOST_FOUND, np.uint32), np.empty(MOST_FOUND)
+        n_found = search(key_of(query), self.index, checked_limit(limit), numbers, similarities)
+        starts = self.index.starts[numbers[:n_found]].tolist()
+        ends = (line_end(self.index.text, start) for start in starts)
+        return list(filter(None, map(self._match, starts, ends, similarities[:n_found].tolist())))
+
+    def _match(self, start: int, end: int, similarity: float) -> Match | None:
+        if not similarity:
+            return None
+        key, _, extra = str(self.index.text.data[start:end], "utf-8").partition("\t")
         query, payload = msgspec.json.decode(extra) if extra else (key, None)
         return Match(query, payload, similarity)
 
-    @classmethod
-    def _empty(cls, type_words: np.ndarray, budget: int) -> Self:
-        word_counts = np.zeros(_WORD_COUNTS_PER_BUCKET, np.uint8)
-        return cls(_State(Entries.empty(), new_tables(1), word_counts, type_words, budget))
-
-    def _n_buckets(self, n_entries: int) -> int:
-        affordable = int(_TABLE_SHARE * self._state.budget / (N_TABLES * BUCKET_BYTES))
-        return min(capacity_for(n_entries) // ENTRIES_PER_BUCKET + 1, affordable)
-
-    def _bytes_for(self, n_entries: int, n_text: int) -> int:
-        tables = self._n_buckets(n_entries) * (N_TABLES * BUCKET_BYTES + _WORD_COUNTS_PER_BUCKET)
-        return bytes_for(n_entries, n_text) + tables + self._state.type_words.nbytes
-
     def _add(self, new: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
-        state, entries, n_indexed = self._state, self._state.entries, len(self)
+        state, n_indexed = self._state, len(self)
         for lines, frequencies in new:
             state.entries.add(lines, frequencies)
             if self.nbytes > state.budget:
-                state.entries = self._within_budget(state.entries)
-        if state.entries is not entries or capacity_for(len(self)) != capacity_for(n_indexed):
-            state.entries, n_indexed = state.entries.trimmed(), 0
-            state.tables = new_tables(self._n_buckets(len(self)))
-            state.word_counts = np.zeros(state.tables.shape[1] * _WORD_COUNTS_PER_BUCKET, np.uint8)
-        self._refresh()
-        index_entries(self._index, n_indexed, len(self))
-
-    def _within_budget(self, entries: Entries) -> Entries:
-        """Lower the cutoff, along fixed steps, until the rest fit. Any order of arrival gives the same step."""
-        priorities, lengths = entries.priorities(), entries.line_lengths()
-        kept = Entries.empty()
-        kept.cutoff = entries.cutoff or 1e6
-        while self._bytes_for(int((below := priorities < kept.cutoff).sum()), lengths[below].sum()) > (
-            self._state.budget
-        ):
-            kept.cutoff *= _CUTOFF_STEP
-        for batch in _batches_of(entries):
-            kept.add(*batch)
-        return kept
-
-    def _refresh(self) -> None:
-        state, entries = self._state, self._state.entries
-        self._text = entries.text.data
-        self._index = Index(
-            *(entries.text, entries.starts, entries.hashes, entries.frequencies, entries.slots),
-            *(state.tables, state.word_counts, state.type_words, capacity_for(len(self)).bit_length()),
-        )
+                state.entries, n_indexed = state.entries.within(state.budget - state.type_words.nbytes), 0
+        if not n_indexed or capacity_for(len(self)) != capacity_for(n_indexed):
+            self._state, n_indexed = _State.unindexed(state.entries, state.type_words, state.budget), 0
+        self.index = self._state.index()
+        del state  # frees any old tables before the new ones are written
+        index_entries(self.index, n_indexed)
 
 
-def _batches_of(entries: Entries) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-    for start in range(0, entries.count, BATCH_SIZE):
-        yield entries.lines(np.arange(start, min(start + BATCH_SIZE, entries.count)))
-
-
-def _type_strengths(product_types: Iterable[str | None] | Mapping[str, float] | None) -> Mapping[str, float]:
-    if product_types is None or isinstance(product_types, Mapping):
-        return product_types or {}
-    names = strings({name for name in iterate(product_types, "product types") if name}, "product types")
-    return {word: 1.0 for name in names for word in normalise(name).split()}
+def _type_strengths(product_types: Iterable[str | None] | Mapping[str, float] | None) -> dict[str, float]:
+    if product_types is None:
+        return {}
+    if isinstance(product_types, Mapping):
+        strengths = amounts(product_types.values(), "strengths", len(product_types)).tolist()
+        return dict(zip(map(normalise, strings(product_types, "type words")), strengths, strict=True))
+    names = strings(filter(None, iterate(product_types, "product types")), "product types")
+    return {word: 1.0 for name in set(names) for word in normalise(name).split()}

@@ -35,7 +35,7 @@ def decode(utf8: np.ndarray, start: int, end: int, codes: np.ndarray) -> int:
     """Read `utf8[start:end]`, up to any tab or newline, into `codes` (MAX_LENGTH,). Returns the length."""
     length = 0
     for position in range(start, end):
-        byte = utf8[np.uint64(position)]
+        byte = utf8[position]
         if byte & 0xC0 == 0x80:
             codes[length - 1] = codes[length - 1] << 6 | byte & 0x3F
         elif TAB <= byte <= NEWLINE or length == len(codes):
@@ -79,8 +79,9 @@ def word_end(codes: np.ndarray, start: int) -> int:
 
 
 @inlined
-def letters_end(codes: np.ndarray, start: int) -> int:
-    """The position of the first digit or separator from `start` on, or the length."""
-    while start < len(codes) and kind_of(codes[np.uint64(start)]) == LETTER:
-        start += 1
-    return start
+def count_letters(codes: np.ndarray) -> int:
+    """How many characters are letters or digits."""
+    count = 0
+    for code in codes:
+        count += kind_of(code) != SEPARATOR
+    return count

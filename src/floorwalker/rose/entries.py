@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from floorwalker.rose.budget import LEAST_FREQUENCY, fitting_cutoff, n_slots
 from floorwalker.rose.characters import NEWLINE, TAB, hash_of, mix, place
-from floorwalker.rose.machine import inlined, kernel, prefetch
+from floorwalker.rose.machine import allocating, inlined, kernel, prefetch
 
 ABSENT = -1
-_BYTES_PER_ENTRY = 8 + 4 + 4
-
-
-def capacity_for(n_entries: int) -> int:
-    """Round up by at most a quarter. Tables are sized by this, so that they are seldom rebuilt."""
-    step = 1 << max(n_entries.bit_length() - 3, 2)
-    return (n_entries // step + 1) * step
-
-
-def _n_slots(n_entries: int) -> int:
-    return 3 * capacity_for(n_entries) // 2
-
-
-def bytes_for(n_entries: int, n_text: int) -> int:
-    return n_text + _BYTES_PER_ENTRY * n_entries + 4 * _n_slots(n_entries)
+_BATCH_SIZE = 1 << 14
 
 
 @dataclass
@@ -42,9 +30,15 @@ class Entries:
     cutoff: float | None = None  # once the budget is reached, only entries with a lower priority are kept
 
     @classmethod
-    def empty(cls) -> Self:
-        columns = (np.empty(0, kind) for kind in (np.uint8, np.int64, np.uint32, np.float32))
-        return cls(*columns, np.full(_n_slots(0), ABSENT, np.int32))  # type: ignore[arg-type, call-arg]
+    def empty(cls, cutoff: float | None = None) -> Self:
+        return cls(
+            text=np.empty(0, np.uint8),
+            starts=np.empty(0, np.int64),
+            hashes=np.empty(0, np.uint32),
+            frequencies=np.empty(0, np.float32),
+            slots=np.full(n_slots(0), ABSENT, np.int32),
+            cutoff=cutoff,
+        )
 
     def add(self, lines: np.ndarray, frequencies: np.ndarray) -> None:
         """Add lines, given as bytes. Of two for one query, the more frequent stays, or else the later."""
@@ -53,33 +47,37 @@ class Entries:
         self.starts, self.hashes, self.frequencies = (
             _with_room(column, self.count, most) for column in (self.starts, self.hashes, self.frequencies)
         )
-        if len(self.slots) < _n_slots(most):
-            self.slots = _exact_map(self.hashes[: self.count], _n_slots(most))
+        if len(self.slots) < n_slots(most):
+            self.slots = _exact_map(self.hashes[: self.count], n_slots(most))
         columns = self.text, self.starts, self.hashes, self.frequencies, self.slots
         cutoff = self.cutoff or np.inf
         self.count, self.n_text = _add(lines, frequencies, cutoff, *columns, self.count, self.n_text)
 
-    def priorities(self) -> np.ndarray:
-        return _priorities(self.hashes[: self.count], self.frequencies)
+    def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The entries, in the form that `add` takes."""
+        for first in range(0, self.count, _BATCH_SIZE):
+            span = slice(first, min(first + _BATCH_SIZE, self.count))
+            yield _gather(self.text, self.starts[span]), self.frequencies[span]
 
-    def line_lengths(self) -> np.ndarray:
-        return _line_lengths(self.text, self.starts[: self.count])
-
-    def lines(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """These entries, in the form that `add` takes."""
-        starts = self.starts[numbers]
-        return _gather(self.text, starts, _line_lengths(self.text, starts)), self.frequencies[numbers]
+    def within(self, budget: int) -> Entries:
+        """A copy without replaced lines, and without as many entries as it takes to fit the budget."""
+        priorities = _priorities(self.hashes[: self.count], self.frequencies)
+        lengths = _line_lengths(self.text, self.starts[: self.count])
+        kept = Entries.empty(fitting_cutoff(self.cutoff, priorities, lengths, budget))
+        for batch in self.batches():
+            kept.add(*batch)
+        return kept
 
     def trimmed(self) -> Entries:
         """The same entries, sharing memory, without the room to grow."""
-        hashes, n_slots = self.hashes[: self.count], _n_slots(self.count)
+        hashes, size = self.hashes[: self.count], n_slots(self.count)
         return replace(
             self,
             text=self.text[: self.n_text],
             starts=self.starts[: self.count],
             hashes=hashes,
             frequencies=self.frequencies[: self.count],
-            slots=self.slots if len(self.slots) == n_slots else _exact_map(hashes, n_slots),
+            slots=self.slots if len(self.slots) == size else _exact_map(hashes, size),
         )
 
 
@@ -95,7 +93,7 @@ def _with_room(array: np.ndarray, n_used: int, n_needed: int) -> np.ndarray:
 @inlined
 def priority(hashed: int, frequency: float) -> float:
     """Priority sampling: the chance of lying below a cutoff is in proportion to the frequency."""
-    return (mix(hashed, -1) + 1) / 2**32 / frequency
+    return (mix(hashed, -1) + 1) / 2**32 / max(frequency, LEAST_FREQUENCY)
 
 
 @inlined
@@ -135,6 +133,7 @@ def _add(
     count: int,
     n_text: int,
 ) -> tuple[int, int]:
+    """Returns the new `count` and `n_text`. A replacement that is no longer reuses the old line's place."""
     end = -1
     for frequency in given_frequencies:
         start = key_end = end + 1
@@ -158,19 +157,19 @@ def _add(
     return count, n_text
 
 
-@kernel
-def _exact_map(hashes: np.ndarray, n_slots: int) -> np.ndarray:
-    slots = np.full(n_slots, ABSENT, np.int32)
+@allocating
+def _exact_map(hashes: np.ndarray, size: int) -> np.ndarray:
+    slots = np.full(size, ABSENT, np.int32)
     for number in range(len(hashes)):
-        prefetch(slots, place(hashes[min(number + 16, len(hashes) - 1)], n_slots))
-        slot = place(hashes[number], n_slots)
+        prefetch(slots, place(hashes[min(number + 16, len(hashes) - 1)], size))
+        slot = place(hashes[number], size)
         while slots[slot] != ABSENT:
-            slot = slot + 1 if slot + 1 < n_slots else 0
+            slot = slot + 1 if slot + 1 < size else 0
         slots[slot] = number
     return slots
 
 
-@kernel
+@allocating
 def _priorities(hashes: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     priorities = np.empty(len(hashes))
     for number in range(len(hashes)):
@@ -178,7 +177,7 @@ def _priorities(hashes: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     return priorities
 
 
-@kernel
+@allocating
 def _line_lengths(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
     lengths = np.empty(len(starts), np.int64)
     for i in range(len(starts)):
@@ -186,6 +185,11 @@ def _line_lengths(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return lengths
 
 
-def _gather(text: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    shifts = starts - (np.cumsum(lengths) - lengths)
-    return text[np.repeat(shifts, lengths) + np.arange(lengths.sum())]
+@allocating
+def _gather(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    lines, n_bytes = np.empty(_line_lengths(text, starts).sum(), np.uint8), 0
+    for start in starts:
+        for position in range(start, line_end(text, start) + 1):
+            lines[n_bytes] = text[position]
+            n_bytes += 1
+    return lines

@@ -1,22 +1,29 @@
 """From a query to its bucket keys: tokens, the weight of the product type, and minhashes."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from floorwalker.rose.characters import MAX_LENGTH, hash_of, mix, place, word_end
-from floorwalker.rose.machine import inlined, kernel
+from floorwalker.rose.characters import MAX_LENGTH, SEPARATOR, count_letters, hash_of, kind_of, mix, place, word_end
+from floorwalker.rose.edits import sound_hash
+from floorwalker.rose.machine import fill, inlined, kernel, on_stack
 
 N_TABLES = 36  # L in the paper
 HASHES_PER_KEY = 3  # K
 TYPE_WEIGHT = 10  # W
 N_BINS = N_TABLES * HASHES_PER_KEY
-MAX_TOKENS = 4 * MAX_LENGTH * TYPE_WEIGHT
+MAX_TOKENS = 4 * (MAX_LENGTH + 1) * TYPE_WEIGHT
 # How much likelier a word is to name the product than the word before it: "dishwasher pods" are pods.
 LATER_WORD_GAIN = 1.5
 
+_EDGE = 1
+_TWICE_ROUND = 2 * N_BINS
 _EMPTY = 0xFFFFFFFF
+# The k-th minhash of table t is in bin _FIRST_BINS[k] + t. Beyond the third, tables share bins.
+_FIRST_BINS = np.array([0, 36, 72, 23, 65, 5])
 # An empty bin b tries bins b + step. All bins take the same steps, so a round is a few vector instructions.
+# The powers of a primitive root put the steps in a scattered order.
 _PROBE_STEPS = np.array(sorted(range(1, N_BINS), key=lambda step: pow(6, step, N_BINS + 1)))
 
 
@@ -52,17 +59,22 @@ def type_word_span(codes: np.ndarray, type_words: np.ndarray) -> tuple[int, int]
 
 @kernel
 def lexical_tokens(codes: np.ndarray, tokens: np.ndarray) -> int:
-    """Hash the 1-, 2- and 3-grams and the words into `tokens`. Returns how many there are, with repeats."""
-    n = len(codes)
-    unigrams, bigrams, trigrams = tokens, tokens[n:], tokens[2 * n - 1 :]
-    for i in range(n):
-        unigrams[i] = mix(codes[i], 1)
-    for i in range(n - 1):
-        bigrams[i] = mix(codes[i] << 21 | codes[i + 1], 2)
-    for i in range(n - 2):
-        trigrams[i] = mix(codes[i] << 42 | codes[i + 1] << 21 | codes[i + 2], 3)
-    n_tokens, start = max(n, 3 * n - 3), 0
-    while start < n:
+    """Hash the 1-, 2- and 3-grams and the words into `tokens`. Returns how many there are, with repeats.
+
+    The n-grams skip separators, which shoppers put anywhere, and run one step beyond each end, so that a
+    short query has more of them.
+    """
+    window, n_tokens = _EDGE, 0
+    for i in range(len(codes) + 1):
+        if i == len(codes) or kind_of(codes[i]) != SEPARATOR:
+            # The last three characters, in 21 bits each.
+            window = (window & (1 << 42) - 1) << 21 | (codes[i] if i < len(codes) else _EDGE)
+            tokens[n_tokens] = mix(window & (1 << 42) - 1, 2)
+            tokens[n_tokens + 1] = mix(window, 3) if window >> 42 else tokens[n_tokens]
+            tokens[n_tokens + 2] = mix(codes[i], 1) if i < len(codes) else tokens[n_tokens]
+            n_tokens += 3
+    start = 0
+    while start < len(codes):
         end = word_end(codes, start)
         tokens[n_tokens] = hash_of(codes, start, end)
         n_tokens, start = n_tokens + 1, end + 1
@@ -89,16 +101,14 @@ def weighted_tokens(codes: np.ndarray, type_words: np.ndarray, tokens: np.ndarra
 
 @kernel
 def one_permutation_minhashes(tokens: np.ndarray, minhashes: np.ndarray) -> None:
-    """DOPH: each token falls in one bin, which keeps its least; an empty bin copies a filled one.
-
-    `minhashes` has shape (3 * N_BINS,). The result is its first third, and the rest is scratch space.
-    """
-    for i in range(3 * N_BINS):
-        minhashes[i] = _EMPTY
-    bins, bins_again = minhashes[N_BINS:], minhashes[2 * N_BINS :]
+    """DOPH: each token falls in one of `minhashes` (N_BINS,), which keeps its least. Empty bins copy."""
+    bins = on_stack(_TWICE_ROUND, np.uint32)  # laid out twice, so that steps need not wrap around
+    fill(minhashes, _EMPTY)
     for token in tokens:
         bin_ = np.uint64(place(token, N_BINS))
-        minhashes[bin_] = bins[bin_] = bins_again[bin_] = min(bins[bin_], token)
+        minhashes[bin_] = min(minhashes[bin_], token)
+    for i in range(N_BINS):
+        bins[i] = bins[N_BINS + i] = minhashes[i]
     for step in _PROBE_STEPS:
         donors, highest = bins[step:], np.uint32(0)
         for i in range(N_BINS):
@@ -109,18 +119,29 @@ def one_permutation_minhashes(tokens: np.ndarray, minhashes: np.ndarray) -> None
             break
 
 
-@kernel
-def bucket_keys(codes: np.ndarray, type_words: np.ndarray, scratch: np.ndarray) -> np.ndarray:
-    """One key per table, each a hash of K minhashes. Shape (N_TABLES,), a view of `scratch`."""
-    keys, minhashes, tokens = scratch[:N_TABLES], scratch[N_TABLES:], scratch[N_TABLES + 3 * N_BINS :]
-    one_permutation_minhashes(tokens[: weighted_tokens(codes, type_words, tokens)], minhashes)
-    for table in range(N_TABLES):
-        first_two = minhashes[table] << 32 | minhashes[N_TABLES + table]
-        keys[table] = mix(first_two, minhashes[2 * N_TABLES + table])
-    return keys
-
-
 @inlined
-def new_scratch() -> np.ndarray:
-    """The working space of `bucket_keys`."""
-    return np.empty(N_TABLES + 3 * N_BINS + MAX_TOKENS, np.uint32)
+def lexical_key_length(n_letters: int) -> float:
+    """The mean K for a query of this length. It is the paper's 3 at about 18 letters.
+
+    One typo spoils most tokens of a short query, which needs short keys to be found. It spoils few of a
+    long one, which needs long keys to keep out of crowded buckets. Tuned on simulated typos, at 1M queries.
+    """
+    return min(max(0.9 + n_letters / 8, 2.0), len(_FIRST_BINS))
+
+
+@kernel
+def bucket_keys(codes: np.ndarray, type_words: np.ndarray, keys: np.ndarray) -> None:
+    """Write one key per table, each a hash of K minhashes, to `keys` (N_TABLES,).
+
+    For a mean K of 3.25, a quarter of the tables take 4, so queries of nearly equal length agree in most.
+    """
+    minhashes, tokens = on_stack(N_BINS, np.uint32), on_stack(MAX_TOKENS, np.uint32)
+    one_permutation_minhashes(tokens[: weighted_tokens(codes, type_words, tokens)], minhashes)
+    length = HASHES_PER_KEY if len(type_words) else lexical_key_length(count_letters(codes))
+    fill(keys, 0)
+    for k in range(math.ceil(length)):
+        kth = minhashes[_FIRST_BINS[k] :]
+        for table in range(min(N_TABLES, int((length - k) * N_TABLES))):
+            keys[table] = mix(keys[table], kth[table])
+    # The last table catches spelling by ear, which can leave few n-grams intact.
+    keys[N_TABLES - 1] = sound_hash(codes)

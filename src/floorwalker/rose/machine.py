@@ -1,31 +1,39 @@
 """How the kernels are compiled and run, and the processor instructions that Numba does not expose."""
 
+import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Only these may make or return arrays. The others skip reference counting, which threads would fight over.
+allocating: Any = numba.njit(**_OPTIONS, _nrt=True)
+kernel: Any = numba.njit(**_OPTIONS, _nrt=False)
 # For the small functions of inner loops, where a call would cost more than the work.
-inlined = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
+inlined: Any = numba.njit(**_OPTIONS, _nrt=False, forceinline=True)
 
 
-def on_all_cores(work: Callable[[int, int], object], n_items: int, least: int) -> None:
-    """Call `work(start, end)` on one share of the items per core, with at least `least` items in a share."""
+def entry_point(function: Any, *examples: object) -> Any:
+    """The kernel for arguments of just these types. Not checking them saves a microsecond on each call."""
+    return function.compile(tuple(map(numba.typeof, examples)))
+
+
+def on_all_cores(jobs: Sequence[Callable[[], object]], worthwhile: bool = True) -> None:
+    """Run the jobs on one thread per core, if there are several and starting threads is worthwhile."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    n_shares = min(cores, n_items // least)
-    if n_shares <= 1:
-        work(0, n_items)
-        return
-    shares = pairwise(n_items * share // n_shares for share in range(n_shares + 1))
-    with ThreadPoolExecutor(n_shares) as pool:
-        list(pool.map(lambda share: work(*share), shares))
+    if worthwhile and min(cores, len(jobs)) > 1:
+        with ThreadPoolExecutor(cores) as pool:
+            list(pool.map(operator.call, jobs))
+    else:
+        list(map(operator.call, jobs))
 
 
 @intrinsic
@@ -46,6 +54,29 @@ def _count_ones(typing_context: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), lambda context, builder, signature, given: builder.ctpop(given[0])
 
 
+@intrinsic(prefer_literal=True)
+def _on_stack(typing_context: Any, size: Any, dtype: Any) -> Any:
+    kind = numba.types.Array(dtype.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        element, length = context.get_data_type(kind.dtype), size.literal_value
+        first, width = cgutils.alloca_once(builder, element, length), context.get_abi_sizeof(element)
+        array = context.make_array(kind)(context, builder)
+        shape, strides = [cgutils.intp_t(length)], [cgutils.intp_t(width)]
+        return populate_array(array, first, shape, strides, width, meminfo=None)._getvalue()
+
+    return kind(size, dtype), emit
+
+
 # `prefetch(array, position)` starts to load `array.flat[position]`, so that many loads can overlap.
 prefetch: Any = _prefetch
 count_ones: Any = _count_ones
+# `on_stack(constant_size, dtype)` is a free `np.empty`, for an array that does not outlive its kernel.
+on_stack: Any = _on_stack
+
+
+@inlined
+def fill(array: np.ndarray, value: float) -> None:
+    """`array[:] = value`, which would take far longer to compile."""
+    for i in range(len(array)):
+        array[i] = value

@@ -10,31 +10,18 @@ from typing import Self
 import numpy as np
 
 from floorwalker.data.arrays import Ragged
-from floorwalker.data.errors import InputError
 from floorwalker.data.ids import Strings
 from floorwalker.rose import folders
-from floorwalker.rose.batches import amounts, strings
-from floorwalker.rose.characters import LETTER, decode, key_of, kind_of, mix, place
-from floorwalker.rose.edits import (
-    VOWELS,
-    count_letters,
-    letter_positions,
-    numbers_hash,
-    typing_cost,
-    unmatched_letters,
-)
-from floorwalker.rose.machine import inlined, kernel, prefetch
+from floorwalker.rose.batches import amounts, checked_limit, strings
+from floorwalker.rose.characters import LETTER, count_letters, decode, key_of, kind_of, mix, place
+from floorwalker.rose.edits import sound_hash, typing_cost
+from floorwalker.rose.machine import allocating, inlined, kernel, on_stack, prefetch
+from floorwalker.rose.screening import COST_PER_UNMATCHED, letter_positions, numbers_hash, unmatched_letters
 
 MAX_WORD_LENGTH = 48
 _PREFIX = 8
 _MAX_KEYS = 2 + _PREFIX * (_PREFIX + 1) // 2
 _SHORTEST_WITH_TWO_DELETIONS = 5
-
-# What a letter sounds like, roughly: 0 for those that say little, and one letter for each group of others.
-_SOUNDS = np.arange(128)
-for _group in "ckqszx", "fvp", "dt", "gj", "mn":
-    _SOUNDS[[*map(ord, _group)]] = ord(_group[0])
-_SOUNDS[[*map(ord, VOWELS + "hw")]] = 0
 
 
 @dataclass(frozen=True)
@@ -64,12 +51,10 @@ class Speller:
 
     def candidates(self, word: str, limit: int = 8) -> list[tuple[str, float]]:
         """Other words that may have been meant, with their typing costs: cheapest first, then commonest."""
-        if not isinstance(limit, int) or limit < 1:
-            raise InputError(f"The limit must be a whole number above 0, not {limit!r}.")
         words, by_key = self.words, self.by_key
         numbers, hundredths = _near(key_of(word), words.utf8, words.starts, by_key.starts, by_key.values)
         ranked = sorted(zip(hundredths.tolist(), numbers.tolist(), strict=True))
-        return [(words[number], cost / 100) for cost, number in ranked[:limit]]
+        return [(words[number], cost / 100) for cost, number in ranked[: checked_limit(limit)]]
 
 
 @inlined
@@ -84,13 +69,7 @@ def _keys(codes: np.ndarray, keys: np.ndarray) -> int:
 
     Words within two edits share a deletion, as in Garbe's SymSpell. Returns the number of keys.
     """
-    sound = last = 0
-    for code in codes:
-        heard = _SOUNDS[code] if code < 128 else code
-        if heard and heard != last:
-            sound = mix(sound, heard)
-        last = heard
-    keys[0], n_keys, n = sound, 1, min(len(codes), _PREFIX)
+    keys[0], n_keys, n = sound_hash(codes), 1, min(len(codes), _PREFIX)
     for second in range(n + 1):
         # A position of n deletes nothing.
         for first in range(second + 1 if second == n else second if n >= _SHORTEST_WITH_TWO_DELETIONS else 0):
@@ -103,7 +82,7 @@ def _keys(codes: np.ndarray, keys: np.ndarray) -> int:
     return n_keys
 
 
-@kernel
+@allocating
 def _group_by_key(utf8: np.ndarray, word_starts: np.ndarray, n_buckets: int) -> tuple[np.ndarray, np.ndarray]:
     """A counting sort: one pass to size the buckets, and one to fill each from its end."""
     codes, keys = np.empty(MAX_WORD_LENGTH, np.int32), np.empty(_MAX_KEYS, np.int64)
@@ -123,7 +102,7 @@ def _group_by_key(utf8: np.ndarray, word_starts: np.ndarray, n_buckets: int) -> 
     return starts, numbers
 
 
-@kernel
+@allocating
 def _sharing_a_key(typed: np.ndarray, starts: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """The numbers of the words in the typed word's buckets, once each."""
     buckets, n_listed = np.empty(_MAX_KEYS, np.int64), 0
@@ -145,13 +124,13 @@ def _sharing_a_key(typed: np.ndarray, starts: np.ndarray, numbers: np.ndarray) -
     return found[:n_found]
 
 
-@kernel
+@allocating
 def _near(
-    key: np.ndarray, utf8: np.ndarray, word_starts: np.ndarray, starts: np.ndarray, numbers: np.ndarray
+    key: bytes, utf8: np.ndarray, word_starts: np.ndarray, starts: np.ndarray, numbers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of the words within the allowed cost of `key`, and their costs in hundredths."""
     typed, meant = np.empty(MAX_WORD_LENGTH + 4, np.int32), np.empty(MAX_WORD_LENGTH, np.int32)
-    typed = typed[: decode(key, 0, len(key), typed)]
+    typed = typed[: decode(key, np.int64(0), len(key), typed)]
     run = longest_run = 0
     for code in typed:
         run = run + 1 if kind_of(code) == LETTER else 0
@@ -160,11 +139,12 @@ def _near(
     found = _sharing_a_key(typed, starts, numbers) if allowed else np.empty(0, np.int64)
     for number in found:
         prefetch(utf8, word_starts[number])
-    positions, n_letters, own_numbers = letter_positions(typed), count_letters(typed), numbers_hash(typed)
+    positions, n_letters, own_numbers = on_stack(256, np.uint64), count_letters(typed), numbers_hash(typed)
+    letter_positions(typed, positions)
     charges, hundredths, n_near = np.empty(len(typed) + 1, np.float32), np.empty(len(found), np.int64), 0
     for number in found:
         start, end = word_starts[number], word_starts[number + 1]
-        if unmatched_letters(positions, n_letters, utf8, start, end) <= allowed / 0.6:
+        if unmatched_letters(positions, n_letters, utf8, start, end) <= allowed / COST_PER_UNMATCHED:
             word = meant[: decode(utf8, start, end, meant)]
             cost = typing_cost(typed, word, charges) if numbers_hash(word) == own_numbers else 0.0
             if 0 < cost <= allowed + 1e-3:

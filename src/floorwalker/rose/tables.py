@@ -9,12 +9,16 @@ import numpy as np
 
 from floorwalker.rose.characters import mix, place
 from floorwalker.rose.hashing import N_TABLES
-from floorwalker.rose.machine import inlined, kernel, prefetch
+from floorwalker.rose.machine import count_ones, fill, inlined, kernel, on_stack, prefetch
 
 BUCKET_SIZE = 16  # B in the paper: one cache line
 BUCKET_BYTES = 4 * BUCKET_SIZE
 _LOOK_AHEAD = 16
-_TALLY_SIZE = 1024  # a power of two above N_TABLES * BUCKET_SIZE
+MOST_FOUND = N_TABLES * BUCKET_SIZE
+_TALLY_SIZE = 2048
+# A key that n entries share gives each a vote in proportion to 1 / sqrt(n): crowded buckets say less.
+_VOTES = np.array([0, *(round(12 / n**0.5) for n in range(1, BUCKET_SIZE + 1))])
+_VOTE_LEVELS = N_TABLES * int(_VOTES[1]) + 1
 
 
 def new_tables(n_buckets: int) -> np.ndarray:
@@ -37,7 +41,7 @@ def _number(slot: int, number_bits: int) -> int:
 
 @kernel
 def fill_table(
-    tables: np.ndarray, table: int, keys: np.ndarray, first: int, hashes: np.ndarray, number_bits: int
+    tables: np.ndarray, number_bits: int, hashes: np.ndarray, first: int, table: int, keys: np.ndarray
 ) -> None:
     """Offer entries `first`, `first + 1`, ... to the buckets of their `keys` in one table.
 
@@ -65,44 +69,56 @@ def fill_table(
 
 
 @kernel
-def colliding(tables: np.ndarray, keys: np.ndarray, number_bits: int) -> np.ndarray:
-    """The number of every entry that has one of the query's `keys` (N_TABLES,), once for each."""
+def count_collisions(
+    tables: np.ndarray, keys: np.ndarray, number_bits: int, numbers: np.ndarray, votes: np.ndarray
+) -> int:
+    """Find the entries that have any of the query's `keys` (N_TABLES,), and return how many there are.
+
+    Their `numbers` and `votes` go to arrays of shape (MOST_FOUND,).
+    """
     n_buckets = tables.shape[1]
     for table in range(N_TABLES):
         prefetch(tables, (table * n_buckets + place(keys[table], n_buckets)) * BUCKET_SIZE)
-    numbers, n_found = np.empty(N_TABLES * BUCKET_SIZE + 1, np.uint32), np.uint64(0)
+    tally, n_found = on_stack(_TALLY_SIZE, np.uint16), 0  # a hash table of places in `numbers`, plus one
+    fill(tally, 0)
     for table in range(N_TABLES):
         bucket, entry_zero = np.uint64(place(keys[table], n_buckets)), _slot(keys[table], 0, number_bits)
+        matching = 0
         for position in range(BUCKET_SIZE):
-            # Written always and kept only on a match: a branch here could not be predicted.
-            numbers[n_found] = number = np.uint32(tables[table, bucket, position] - entry_zero)
-            n_found += np.uint64(number < (1 << number_bits) - 1)
-    return numbers[:n_found]
+            same_key = np.uint32(tables[table, bucket, position] - entry_zero) < (1 << number_bits) - 1
+            matching |= same_key << position
+        vote = _VOTES[count_ones(matching)]
+        while matching:
+            position, matching = count_ones(~matching & matching - 1), matching & matching - 1
+            number = np.uint32(tables[table, bucket, position] - entry_zero)
+            cell = place(number * 0x9E3779B1 & 0xFFFFFFFF, _TALLY_SIZE)
+            while tally[cell] and numbers[tally[cell] - 1] != number:
+                cell = (cell + 1) % _TALLY_SIZE
+            if not tally[cell]:
+                numbers[n_found], votes[n_found] = number, 0
+                tally[cell] = n_found = n_found + 1
+            votes[tally[cell] - 1] += vote
+    return n_found
 
 
 @kernel
-def most_frequent(numbers: np.ndarray, limit: int) -> np.ndarray:
-    """Count-based selection: the commonest of `numbers`, which it overwrites.
+def most_voted(numbers: np.ndarray, votes: np.ndarray, limit: int) -> int:
+    """Count-based selection: move about `limit` of `numbers` to the front, and return how many.
 
-    Ties are kept or dropped together, so that their order does not matter: there are at least `limit`
-    results if there can be, unless the last tie would make more than twice as many.
+    Ties are kept or dropped together, so that the order within buckets does not matter.
     """
-    tally, counts = np.zeros(_TALLY_SIZE, np.uint16), np.zeros(len(numbers), np.uint8)
-    n_reaching, n_distinct = np.zeros(N_TABLES + 2, np.int32), 0
-    for number in numbers:
-        slot = place(number * 0x9E3779B1 & 0xFFFFFFFF, _TALLY_SIZE)
-        while tally[slot] and numbers[tally[slot] - 1] != number:
-            slot = (slot + 1) % _TALLY_SIZE
-        if not tally[slot]:
-            numbers[n_distinct] = number
-            tally[slot] = n_distinct = n_distinct + 1
-        counts[tally[slot] - 1] += 1
-        n_reaching[counts[tally[slot] - 1]] += 1
-    least = 1
-    while n_reaching[least + 1] >= limit or (n_reaching[least + 1] and n_reaching[least] > 2 * limit):
-        least += 1
+    if len(numbers) <= limit:
+        return len(numbers)
+    n_with = on_stack(_VOTE_LEVELS, np.int16)
+    fill(n_with, 0)
+    for vote in votes:
+        n_with[vote] += 1
+    least, n_above = len(n_with), 0
+    while n_above < limit and (n_above == 0 or n_above + n_with[least - 1] <= 2 * limit):
+        least -= 1
+        n_above += n_with[least]
     n_kept = 0
-    for i in range(n_distinct):
+    for i in range(len(numbers)):
         numbers[n_kept] = numbers[i]
-        n_kept += counts[i] >= least
-    return numbers[:n_kept]
+        n_kept += votes[i] >= least
+    return n_kept
