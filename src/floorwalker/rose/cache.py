@@ -28,7 +28,7 @@ from floorwalker.rose.entries import Entries, line_end
 from floorwalker.rose.hashing import table_of_type_words
 from floorwalker.rose.index import Index, index_entries
 from floorwalker.rose.machine import entry_point, on_all_cores
-from floorwalker.rose.tables import MOST_FOUND, new_tables
+from floorwalker.rose.tables import new_tables
 from floorwalker.text import normalise
 
 _LOOKUPS_PER_JOB = 256
@@ -164,11 +164,10 @@ class RobustCache:
         return entry_point(lookups.best_match, b"", self.index)
 
     def _matches(self, search: Callable[..., int], query: str, limit: int) -> list[Match]:
-        numbers, similarities = np.empty(MOST_FOUND, np.uint32), np.empty(MOST_FOUND)
-        n_found = search(key_of(query), self.index, checked_limit(limit), numbers, similarities)
-        starts = self.index.starts[numbers[:n_found]].tolist()
-        ends = (line_end(self.index.text, start) for start in starts)
-        return list(filter(None, map(self._match, starts, ends, similarities[:n_found].tolist())))
+        ranked = lookups.ranked(search, key_of(query), self.index, checked_limit(limit))
+        starts = ((self.index.starts.item(number), similarity) for number, similarity in ranked)
+        matches = (self._match(at, line_end(self.index.text, at), similarity) for at, similarity in starts)
+        return list(filter(None, matches))
 
     def _match(self, start: int, end: int, similarity: float) -> Match | None:
         if not similarity:

@@ -1,5 +1,7 @@
 """The lookups: hash the query, count collisions, and rank the best candidates."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from floorwalker.rose.characters import MAX_LENGTH, count_letters, decode, hash_of
@@ -12,7 +14,14 @@ from floorwalker.rose.tables import MOST_FOUND, count_collisions, most_voted
 from floorwalker.rose.verification import allowed_cost, verified_cost
 
 N_CANDIDATES = 48  # tuned on simulated typos, at 1M queries
-N_NEIGHBOURS = 8
+N_SPARE = 3  # neighbours beyond those asked for, as votes only estimate similarity
+
+
+def ranked(search: Callable[..., int], key: bytes, index: Index, limit: int) -> list[tuple[int, float]]:
+    """The entry numbers and similarities that `corrections` or `neighbours` finds."""
+    numbers, similarities = np.empty(MOST_FOUND, np.uint32), np.empty(MOST_FOUND)
+    n_found = search(key, index, limit, numbers, similarities)
+    return list(zip(numbers[:n_found].tolist(), similarities[:n_found].tolist(), strict=True))
 
 
 @kernel
@@ -102,7 +111,7 @@ def neighbours(key: bytes, index: Index, limit: int, best: np.ndarray, similarit
     codes, numbers = on_stack(MAX_LENGTH, np.int32), on_stack(MOST_FOUND, np.uint32)
     own, tokens = on_stack(MAX_TOKENS, np.uint32), on_stack(MAX_TOKENS, np.uint32)
     typed = codes[: decode(key, np.int64(0), len(key), codes)]
-    numbers = numbers[: _candidates(typed, index, max(limit, N_NEIGHBOURS), numbers)]
+    numbers = numbers[: _candidates(typed, index, limit + N_SPARE, numbers)]
     own = own[: weighted_tokens(typed, index.type_words, own)]
     for i in range(len(numbers)):
         cached = codes[: decode(index.text, index.starts[numbers[i]], len(index.text), codes)]

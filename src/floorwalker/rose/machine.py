@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numba
@@ -13,12 +14,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_njit: Any = numba.njit
+_compile = partial(_njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 # Only these may make or return arrays. The others skip reference counting, which threads would fight over.
-allocating: Any = numba.njit(**_OPTIONS, _nrt=True)
-kernel: Any = numba.njit(**_OPTIONS, _nrt=False)
+allocating: Any = _compile(_nrt=True)
+kernel: Any = _compile(_nrt=False)
 # For the small functions of inner loops, where a call would cost more than the work.
-inlined: Any = numba.njit(**_OPTIONS, _nrt=False, forceinline=True)
+inlined: Any = _compile(_nrt=False, forceinline=True)
 
 
 def entry_point(function: Any, *examples: object) -> Any:

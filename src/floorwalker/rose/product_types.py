@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,13 @@ import numpy as np
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
-from floorwalker.rose import folders
-from floorwalker.rose.batches import amounts, strings
+from floorwalker.rose import folders, lookups
+from floorwalker.rose.batches import amounts, iterate, strings
 from floorwalker.rose.budget import MAX_BUDGET
 from floorwalker.rose.cache import RobustCache
 from floorwalker.rose.characters import key_of
+from floorwalker.rose.entries import ABSENT
 from floorwalker.rose.hashing import LATER_WORD_GAIN
-from floorwalker.rose.lookups import exact_number, neighbours
 from floorwalker.rose.type_words import learn_type_words
 
 # Tuned for accuracy and calibration on held-out titles of three catalogs, and on Best Buy's queries.
@@ -52,24 +53,22 @@ class ProductTypes:
     @classmethod
     def fit(cls, queries: Iterable[str], types: Iterable[str], weights: Iterable[float] | None = None) -> Self:
         """Learn from queries or phrases and their types. One may come many times, with different types."""
-        keys, types = (
-            [key_of(query).decode() for query in strings(queries, "queries")],
-            strings(types, "types"),
-        )
+        keys = [key_of(query).decode() for query in iterate(queries, "queries")]
+        types, weights = strings(types, "types"), amounts(weights, "weights", len(keys))
         if len(types) != len(keys):
             raise InputError("There must be one type for each query.")
-        weights = amounts(weights, "weights", len(keys))
         usable = np.flatnonzero((weights > 0) & np.fromiter(map(bool, keys), bool)).tolist()
         phrases, phrase_numbers = _numbered([keys[i] for i in usable])
         names, type_numbers = _numbered([types[i] for i in usable])
         shares = _shares(phrase_numbers, type_numbers, weights[usable], len(phrases))
-        split = [phrase.split() for phrase in phrases]
-        words, word_numbers = _numbered([word for phrase in split for word in phrase])
-        lengths = np.fromiter(map(len, split), np.int64)
-        strengths, *named = learn_type_words(word_numbers, lengths, shares)
-        tagged = {word: strength for word, strength in zip(words, strengths.tolist(), strict=True) if strength}
-        cache = RobustCache.build(phrases, product_types=tagged, budget=MAX_BUDGET)
-        by_word = _commonest(_shares(*named, len(words)))
+
+        words, word_numbers = _numbered(" ".join(phrases).split())
+        lengths = np.fromiter((phrase.count(" ") + 1 for phrase in phrases), np.int64)
+        strengths, namings = learn_type_words(word_numbers, lengths, shares)
+        by_word = _commonest(_shares(*namings, len(words)))
+        # With no budget to speak of, nothing is dropped, and the cache numbers the phrases as they are here.
+        tags = dict(zip(words, strengths.tolist(), strict=True))
+        cache = RobustCache.build(phrases, product_types=tags, budget=MAX_BUDGET)
         return cls(Strings.of(names), cache, *_commonest(shares), IdMap.of(words), strengths, *by_word)
 
     @classmethod
@@ -80,26 +79,37 @@ class ProductTypes:
         folders.save(self, "ProductTypes", folder)
 
     def predict(self, query: str) -> TypeGuess | None:
-        """The likeliest type, or None if nothing like the query is known."""
+        """The likeliest type, or None if none of the query's words is known."""
         key = key_of(query)
         words = key.decode().split()
-        numbers = [self.words.number(word) for word in words]
-        pulls = [0.0 if n == UNKNOWN else self.strengths[n] * LATER_WORD_GAIN**i for i, n in enumerate(numbers)]
-        if not any(pulls):
+        # A pull is in proportion to the chance that a word is the one that names the product.
+        pulls = {
+            number: self.strengths.item(number) * LATER_WORD_GAIN ** (position + 1 - len(words))
+            for position, word in enumerate(words)
+            if (number := self.words.number(word)) != UNKNOWN
+        }
+        if not pulls:
             return None
-        head = pulls.index(max(pulls))
-        if (known := exact_number(key, self.cache.index)) >= 0:
-            return TypeGuess(self.names[self.types[known]], float(self.shares[known]), (words[head],))
-        found, similarities = np.empty(600, np.uint32), np.empty(600)
-        n = neighbours(key, self.cache.index, N_NEIGHBOURS, found, similarities)
-        found, similarities = found[:n], similarities[:n]
-        votes = {int(self.word_types[numbers[head]]): 0.5 * float(self.word_shares[numbers[head]])}
-        total = 0.6
-        for number, similarity in zip(found.tolist(), (similarities**4).tolist(), strict=True):
-            votes[int(self.types[number])] = votes.get(self.types[number], 0) + similarity * self.shares[number]
-            total += similarity
+        known = lookups.exact_number(key, self.cache.index)
+        if known == ABSENT:
+            best, confidence = self._vote(key, pulls)
+        else:
+            best, confidence = self.types.item(known), self.shares.item(known)
+        naming = [n for n in pulls if self.word_types.item(n) == best and self.strengths.item(n) >= 1]
+        tagged = naming or [max(pulls, key=pulls.__getitem__)]
+        return TypeGuess(self.names[best], confidence, tuple(self.words[number] for number in tagged))
+
+    def _vote(self, key: bytes, pulls: dict[int, float]) -> tuple[int, float]:
+        """The type that a rare query's words and neighbours favour, and its share of their votes."""
+        votes: defaultdict[int, float] = defaultdict(float)
+        total_pull, total_vote = sum(pulls.values()), WORDS_VOTE
+        for word, pull in pulls.items():
+            votes[self.word_types.item(word)] += WORDS_VOTE * pull / total_pull * self.word_shares.item(word)
+        for number, similarity in lookups.ranked(lookups.neighbours, key, self.cache.index, N_VOTERS):
+            votes[self.types.item(number)] += similarity**SHARPNESS * self.shares.item(number)
+            total_vote += similarity**SHARPNESS
         best = max(votes, key=votes.__getitem__)
-        return TypeGuess(self.names[best], float(votes[best] / total), (words[head],))
+        return best, votes[best] / total_vote * total_pull / (total_pull + DOUBT)
 
 
 def _numbered(values: list[str]) -> tuple[list[str], np.ndarray]:

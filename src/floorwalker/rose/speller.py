@@ -60,7 +60,7 @@ class Speller:
 @inlined
 def allowed_cost(n_letters: int) -> float:
     """The most that may be spent on a word whose longest run of letters is this long."""
-    return 0.0 if n_letters < 3 else min(max(1.25, 0.3 * n_letters), 3.0)
+    return 0.0 if n_letters < 3 else min(max(1.5, 0.35 * n_letters), 3.0)
 
 
 @kernel

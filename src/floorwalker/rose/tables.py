@@ -83,7 +83,7 @@ def count_collisions(
     fill(tally, 0)
     for table in range(N_TABLES):
         bucket, entry_zero = np.uint64(place(keys[table], n_buckets)), _slot(keys[table], 0, number_bits)
-        matching = 0
+        matching = np.int64(0)
         for position in range(BUCKET_SIZE):
             same_key = np.uint32(tables[table, bucket, position] - entry_zero) < (1 << number_bits) - 1
             matching |= same_key << position

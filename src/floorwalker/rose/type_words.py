@@ -10,16 +10,16 @@ import numpy as np
 from floorwalker.data.arrays import Sparse
 from floorwalker.rose.hashing import LATER_WORD_GAIN
 
-N_ROUNDS = 8
-SMOOTHING = 1.0
+N_ROUNDS = 8  # strengths go on spreading apart, so stopping early is part of the smoothing
+SMOOTHING = 1.0  # in queries
 
 
 def learn_type_words(
     words: np.ndarray, lengths: np.ndarray, shares: Sparse
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """`words` lists the word numbers of all queries in turn, `lengths` counts them, `shares` has the types.
 
-    Returns each word's strength, then rows of a word, a type, and how often the first named the second.
+    Returns each word's strength (1 with no evidence), and rows of a word, a type, and how often it named it.
     """
     # One example for each type of each query, and one row for each word of each example.
     queries = np.repeat(np.arange(len(lengths)), np.diff(shares.starts))
@@ -45,4 +45,4 @@ def learn_type_words(
         heads = weights * within_example(chances * explains)
         expected = np.bincount(words, weights * chances / strengths[words])
         strengths = (np.bincount(words, heads) + SMOOTHING) / (expected + SMOOTHING)
-    return strengths, words, types, heads
+    return strengths, (words, types, heads)
