@@ -125,7 +125,7 @@ def _knowledge(
     catalog: pl.DataFrame, activity: Activity, choices: pl.DataFrame, meetings: pl.DataFrame, language: str
 ) -> Knowledge:
     products = catalog.with_columns(id=PRODUCT_ID).unique("id", keep="first", maintain_order=True)
-    product_ids, names = IdMap.of(products["id"]), item_names(catalog)
+    names = item_names(catalog)
     text = pl.concat_str("title", "brand", "category", separator=" ; ", ignore_nulls=True)
     terms = (
         products.select(term=text.map_elements(language_named(language).key, pl.String).str.split(" "))
@@ -140,8 +140,8 @@ def _knowledge(
     return Knowledge(
         language,
         IdMap.of(names["item"]),
-        product_ids.numbers(names["product_id"]),
-        product_ids,
+        names["product"].to_numpy(),
+        IdMap.of(products["id"]),
         Items(*(column.to_numpy() for column in attributes.fill_null(UNKNOWN))),
         products["price"].fill_null(0).to_numpy(),
         term_ids,
