@@ -1,5 +1,6 @@
 """The facade that every front end uses."""
 
 from floorwalker.shop.facade import Shop
+from floorwalker.store.keys import Keys
 
-__all__ = ["Shop"]
+__all__ = ["Keys", "Shop"]

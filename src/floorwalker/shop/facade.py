@@ -83,7 +83,9 @@ class Shop:
         """Index, train, validate and publish a snapshot. `progress` is told the stage, steps done and steps in all."""
         from floorwalker.shop.writing import build_and_publish
 
-        return build_and_publish(self._folder, progress or (lambda stage, done, total: None))
+        report = build_and_publish(self._folder, progress or (lambda stage, done, total: None))
+        self.warm_up()  # Numba keeps what it compiles now, so other processes start at once
+        return report
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> EventsReport:
         """Store events, all or none. When this returns they are on the disk, and count in their shoppers' searches."""
@@ -190,6 +192,16 @@ class Shop:
 
     def keys(self) -> Keys:
         return read_keys(self._folder.path)
+
+    def warm_up(self) -> None:
+        """Load the snapshot and its kernels, so that no request waits for them."""
+        snapshot = self._follower.view().snapshot
+        product = snapshot.products.ids[0]
+        title = snapshot.products.record(0)["title"][:100]
+        regular = snapshot.histories.owners[0][2:] if len(snapshot.histories.owners) else None
+        self.search(f"{title} misspeltt", user=regular, facets=["brand"], filters={"not": {"brand": ""}})
+        self.recommend(user=regular)
+        self.recommend(item=product)
 
     def log_pages(self, pages: Sequence[Page]) -> None:
         self._folder.log.append(pages)

@@ -1,0 +1,131 @@
+"""The routes. Each takes the Python names as JSON, and hands a typed request to the shop."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from litestar import Litestar, Request, Response, Router, get, post
+from litestar.datastructures import State
+from litestar.exceptions import HTTPException, ValidationException
+from litestar.logging import LoggingConfig
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+
+from floorwalker.data import requests
+from floorwalker.data.errors import InputError, ShopError
+from floorwalker.data.results import EventsReport, Results, Understanding
+from floorwalker.data.table import column_name
+from floorwalker.server.access import needs_admin, needs_key
+from floorwalker.server.pages import PageWriter, page_of
+from floorwalker.shop import Shop
+
+MAX_BODY = 2**21  # bytes
+
+logger = logging.getLogger(__name__)
+
+
+class Events(msgspec.Struct, forbid_unknown_fields=True):
+    events: Annotated[list[dict[str, str | int | float | None]], msgspec.Meta(max_length=1000)]
+
+
+class Suggestions(msgspec.Struct):
+    suggestions: list[str]
+
+
+# An answer takes under a millisecond of pure computing, so it is given on the event loop and not on a thread.
+@post("/search", status_code=200)
+async def search(data: requests.SearchRequest, request: Request) -> Results:
+    return _show(request, data)
+
+
+@post("/recommend", status_code=200)
+async def recommend(data: requests.RecommendRequest, request: Request) -> Results:
+    return _show(request, data)
+
+
+@post("/rerank", status_code=200)
+async def rerank(data: requests.RerankRequest, request: Request) -> Results:
+    return _answer(request, data)  # not logged, since the caller decides what is shown
+
+
+@post("/understand", status_code=200)
+async def understand(data: requests.UnderstandRequest, request: Request) -> Understanding:
+    return _answer(request, data)
+
+
+@post("/suggest", status_code=200)
+async def suggest(data: requests.SuggestRequest, request: Request) -> Suggestions:
+    return Suggestions(_answer(request, data))
+
+
+@post("/events", status_code=200, sync_to_thread=True)
+def record(data: Events, request: Request) -> EventsReport:
+    """Answers once the events are on the disk."""
+    if any(column_name(name) == "user" and value is not None for event in data.events for name, value in event.items()):
+        needs_admin(request, "An event with a user")
+    return request.app.state.shop.record(data.events)
+
+
+@get("/health")
+async def health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+def _answer(connection: Request, asked: requests.Request) -> Any:
+    if asked.user is not None:
+        needs_admin(connection, "A request with a user")
+    if getattr(asked, "explain", False):
+        needs_admin(connection, "An explanation, which shows sales figures,")
+    return connection.app.state.shop.answer(asked)
+
+
+def _show(connection: Request, asked: requests.SearchRequest | requests.RecommendRequest) -> Results:
+    found = _answer(connection, asked)
+    if asked.limit and not asked.explain:
+        connection.app.state.pages.add(page_of(asked, found))
+    return found
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, ValidationException) and isinstance(error.extra, list):
+        causes = (f"{cause.get('key')}: {cause['message']}" for cause in error.extra)
+        return Response({"error": "; ".join(causes)}, status_code=400)
+    if isinstance(error, HTTPException):
+        return Response({"error": error.detail}, status_code=error.status_code, headers=error.headers)
+    if isinstance(error, InputError):
+        return Response({"error": str(error)}, status_code=400)
+    logger.error("%s", error)  # it names paths, which are not for the public
+    return Response({"error": "The shop cannot answer now. Try again"}, status_code=503, headers={"Retry-After": "1"})
+
+
+def create_app(folder: Path) -> Litestar:
+    shop = Shop(folder)
+    pages = PageWriter(shop)
+
+    @asynccontextmanager
+    async def lifespan(_: Litestar) -> AsyncIterator[None]:
+        shop.warm_up()
+        with pages:
+            yield
+
+    routes = [search, recommend, rerank, understand, suggest, record]
+    return Litestar(
+        [health, Router("/v1", route_handlers=routes, guards=[needs_key], security=[{"key": []}])],
+        state=State({"shop": shop, "pages": pages, "keys_": shop.keys()}),
+        lifespan=[lifespan],
+        exception_handlers={HTTPException: _refuse, InputError: _refuse, ShopError: _refuse},
+        request_max_body_size=MAX_BODY,
+        logging_config=LoggingConfig(log_exceptions="always", disable_stack_trace={HTTPException, InputError}),
+        openapi_config=OpenAPIConfig(
+            "Floorwalker",
+            version("floorwalker"),
+            path="/",
+            render_plugins=[JsonRenderPlugin()],
+            components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
+        ),
+    )
