@@ -46,12 +46,7 @@ def test_popularity_has_a_long_tail(clicks, products):
 
 def test_popularity_drifts(clicks):
     early = pl.col("time") < pl.col("time").median()
-    halves = (
-        clicks.with_columns(early=early)
-        .group_by("item")
-        .agg(pl.len(), pl.sum("early"))
-        .filter(pl.col("len") > 50)
-    )
+    halves = clicks.with_columns(early=early).group_by("item").agg(pl.len(), pl.sum("early")).filter(pl.col("len") > 50)
     z = (halves["early"] - halves["len"] / 2) / (halves["len"] / 4).sqrt()
     assert (z**2).median() > 1  # 0.45 if nothing changed
 
@@ -62,16 +57,12 @@ def test_a_few_products_launch_late(log):
     assert 0.01 < (debuts["time"] > shown["time"].median()).mean() < 0.1
 
 
-@pytest.mark.parametrize(
-    ("within", "taste"), [("aisle", "brand"), ("aisle", "style"), ("event", "department")]
-)
+@pytest.mark.parametrize(("within", "taste"), [("aisle", "brand"), ("aisle", "style"), ("event", "department")])
 def test_a_shopper_agrees_with_themselves_more_than_with_others(clicks, within, taste):
     levels = pl.col("category").str.split(" > ")
     rows = (
         clicks.drop_nulls("user")
-        .with_columns(
-            department=levels.list.get(0), aisle=levels.list.get(1), style=pl.col("tags").list.first()
-        )
+        .with_columns(department=levels.list.get(0), aisle=levels.list.get(1), style=pl.col("tags").list.first())
         .unique(["user", pl.col("time").dt.date()], keep="first")  # one visit dwells on one thing anyway
     )
     assert agreement(rows, ["user", within], taste) > 1.05 * agreement(rows, [within], taste)

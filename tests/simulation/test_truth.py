@@ -49,27 +49,19 @@ def test_logged_counts_agree_with_the_truth(log, event, probability):
 @pytest.mark.parametrize(("event", "probability"), OUTCOMES)
 def test_reactions_agree_with_the_truth(simulated, fresh, products, event, probability):
     shelves = products.group_by("product_type").head(10).sort("item")
-    shelves = shelves.select(
-        "product_type", "item", position=pl.int_range(1, pl.len() + 1).over("product_type")
-    )
+    shelves = shelves.select("product_type", "item", position=pl.int_range(1, pl.len() + 1).over("product_type"))
     shown = fresh.join(shelves, on="product_type", maintain_order="left_right")
-    assert_calibrated(
-        simulated.probabilities(fresh, shown), simulated.react(fresh, shown), event, probability
-    )
+    assert_calibrated(simulated.probabilities(fresh, shown), simulated.react(fresh, shown), event, probability)
 
 
 def test_the_logged_truth_can_be_asked_for_again(simulated, log):
-    assert_frame_equal(
-        simulated.probabilities(log.searches, log.events.filter(event="impression")), log.impressions
-    )
+    assert_frame_equal(simulated.probabilities(log.searches, log.events.filter(event="impression")), log.impressions)
     columns = ["search_id", "time", "user", "visitor", "query"]
     assert_frame_equal(log.searches.select(columns), log.events.filter(event="search").select(columns))
 
 
 def test_position_alone_changes_the_probabilities(simulated, phone_searches, phones):
-    truth = simulated.probabilities(
-        phone_searches.head(1), show(phone_searches.head(1), phones.gather([0] * 5))
-    )
+    truth = simulated.probabilities(phone_searches.head(1), show(phone_searches.head(1), phones.gather([0] * 5)))
     assert (truth["p_click"].diff().drop_nulls() < 0).all()
 
 

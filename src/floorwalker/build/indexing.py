@@ -168,7 +168,7 @@ class _Reader:
         """SKUs are not split into words: the 13 in `IP12-13` must not answer `iphone 13`."""
         matrix = _Rows(self.numbers)
         for text in skus:
-            weights = {}
+            weights: dict[str, float] = {}
             for sku in fold(text).split(JOINT):
                 tails = (squash(sku[gap.end() :]) for gap in re.finditer(r"[\W_]+|(?<=[a-z])(?=\d)", sku))
                 weights |= {

@@ -82,7 +82,8 @@ def build(
     activity, searches = builder.activity, builder.later_searches()
 
     successes = searches.filter(pl.col("clicked").list.any() | pl.col("bought").list.any()).height
-    verdict, blend, validation = Verdict(None, _too_few(successes), {}), DEFAULT, {}
+    verdict, blend = Verdict(None, _too_few(successes), {}), DEFAULT
+    validation: dict[str, float] = {}
     later_actions = activity.actions.tail(int(LATER_SHARE * activity.actions.height))
     if successes >= LEAST_SEARCHES or later_actions.height >= LEAST_CASES:
         cut = (searches if successes >= LEAST_SEARCHES else later_actions)["time"][0]

@@ -10,7 +10,7 @@ import polars as pl
 
 from floorwalker.data.arrays import Ragged, starts_of
 from floorwalker.data.catalog import PRODUCT_ID, item_names
-from floorwalker.data.history import DAY, STRENGTHS, Histories, user_key, visitor_key
+from floorwalker.data.history import DAY, STRENGTHS, Histories, History, user_key, visitor_key
 from floorwalker.data.ids import UNKNOWN, IdMap
 
 CLICK_WINDOW = DAY // 48  # a click with no search id belongs to its shopper's search of the last half hour
@@ -82,7 +82,7 @@ class Activity:
         return Histories(
             self.owners,
             starts_of(actions["owner"].to_numpy(), n_owners),
-            *(actions[name].to_numpy(writable=True) for name in ("product", "strength", "rating", "time")),
+            History(*(actions[name].to_numpy(writable=True) for name in ("product", "strength", "rating", "time"))),
             Ragged.group(user, self.links["visitor"].to_numpy(), n_owners),
             Ragged.group(user, self.links["time"].to_numpy(), n_owners),
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +24,8 @@ def visitor_key(visitor: str) -> str:
     return "v:" + visitor
 
 
-class History(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class History:
     """Parallel arrays, oldest action first. `ratings` is NaN where the action is not a rating."""
 
     products: np.ndarray  # int32
@@ -44,7 +44,7 @@ class History(NamedTuple):
         histories = [history for history in histories if len(history.times)]
         if len(histories) < 2:
             return histories[0] if histories else NO_HISTORY
-        merged = History(*map(np.concatenate, zip(*histories, strict=True)))
+        merged = History(*(np.concatenate([getattr(part, name) for part in histories]) for name in History.__slots__))
         return merged.take(np.argsort(merged.times, kind="stable")[-LONGEST_HISTORY:])
 
     def take(self, places: slice | np.ndarray) -> History:
@@ -60,10 +60,7 @@ class Histories:
 
     owners: IdMap  # keys from `user_key` and `visitor_key`
     starts: np.ndarray  # (owners + 1,)
-    products: np.ndarray
-    strengths: np.ndarray
-    ratings: np.ndarray
-    times: np.ndarray
+    actions: History  # each owner's in turn
     linked: Ragged  # for each user, the visitors who logged in as them
     linked_since: Ragged
 
@@ -73,9 +70,8 @@ class Histories:
             return NO_HISTORY
         start, end = self.starts[owner], self.starts[owner + 1]
         if before != FOREVER:
-            end = start + self.times[start:end].searchsorted(before)
-        everyone = History(self.products, self.strengths, self.ratings, self.times)
-        return everyone.take(slice(max(start, end - LONGEST_HISTORY), end))
+            end = start + self.actions.times[start:end].searchsorted(before)
+        return self.actions.take(slice(max(start, end - LONGEST_HISTORY), end))
 
     def visitors_of(self, user: int, before: int = FOREVER) -> list[int]:
         """The visitors who had logged in as this user by then."""

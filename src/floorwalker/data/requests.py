@@ -59,7 +59,7 @@ class SuggestRequest(Request, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=0, le=100)] = 5
 
 
-def checked(kind: type[R], **arguments: Any) -> R:
+def checked(kind: type[R], /, **arguments: Any) -> R:
     """Build a request from Python arguments, under the same rules as one that arrives as JSON."""
     try:
         return msgspec.convert(arguments, kind)

@@ -28,7 +28,7 @@ class Table(NamedTuple):
 
 
 @kernel
-def step(table: Table, row: int, direction: np.ndarray, penalty: np.float32) -> None:
+def step(table: Table, row: int | np.int64, direction: np.ndarray, penalty: np.float32) -> None:
     """Move one vector along its gradient, `direction` (d,), and shrink it under the penalty."""
     square = dot(direction, direction) / np.float32(len(direction))
     _move(table.vectors, table.squares, table.rate, row, ONE, direction, square, penalty)
@@ -64,7 +64,7 @@ def _move(
     vectors: np.ndarray,
     squares: np.ndarray,
     rate: np.float32,
-    row: int,
+    row: int | np.int64,
     scale: np.float32,
     direction: np.ndarray,
     square: np.float32,

@@ -26,31 +26,35 @@ class Tuning(NamedTuple):
 
 # With times, on each user's last action in the Amazon beauty and toys reviews. Without, on held-out training
 # ratings of MovieLens 1M: there "goes with" is symmetric, so Y and V are tied fully.
-IN_ORDER = Tuning(rate=0.15, decay=0.2, penalty=1.0, tie=0.3, fading=1.0)
-UNORDERED = Tuning(rate=0.15, decay=0.1, penalty=4.0, tie=1.0, fading=0.0)
-USER_RATE = 0.05
+IN_ORDER = Tuning(rate=0.15, decay=0.18, penalty=0.7, tie=0.2, fading=1.0)
+UNORDERED = Tuning(rate=0.07, decay=0.2, penalty=6.0, tie=1.0, fading=0.0)
+# On all three. Twice the rivals ranked about 1% better and took 50% longer.
+USER_RATE, USER_DECAY = 0.02, 1.0
 BATCH, RIVALS = 32, 256
 
 BATCHES_PER_THREAD = 100  # Less work is not worth a thread. Small fits therefore always repeat exactly.
 
 
 class CatalogLearner:
+    """With times, predicts each item from those before it. Without, each part of a history from the rest."""
+
     def __init__(self, job: Job, rate: float | None, penalty: float | None) -> None:
         tuned = IN_ORDER if job.histories.timed else UNORDERED
         self._job = job
         self._tuning = tuning = tuned._replace(rate=rate or tuned.rate, penalty=penalty or tuned.penalty)
         self.factors = Factors.random(job.histories, job.dimensions, job.rng, tuning.fading)
         u, y, v, b = self.factors.arrays
-        tables = Table.of(u, USER_RATE), Table.of(y, tuning.rate), Table.of(v, tuning.rate)
-        self._model = Weights(*tables, b, np.float32(tuning.decay))
+        items = Table.of(v, tuning.rate)
+        context = Table.of(y, tuning.rate) if job.histories.timed else items
+        self._model = Weights(
+            Table.of(u, USER_RATE), context, items, b, np.float32(tuning.decay), np.float32(USER_DECAY)
+        )
 
     def pass_over(self, histories: Histories) -> Pass:
         rng, cut = self._job.rng, in_order if histories.timed else in_folds
         entries, sampler = Entries.of(histories, self._tuning.fading), Rivals.among(histories, RIVALS)
         # Learning the biases gained nothing, and this way a user with no history gets the best sellers.
-        self.factors.item_biases[:] = np.log1p(
-            np.bincount(entries.items, entries.relevance, histories.n_items)
-        )
+        self.factors.item_biases[:] = np.log1p(np.bincount(entries.items, entries.relevance, histories.n_items))
         offsets = (self.factors.item_biases - np.log(sampler.chances)).astype(np.float32)
 
         def work(examples: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> None:
@@ -66,13 +70,18 @@ class CatalogLearner:
             with ThreadPoolExecutor(threads) as pool:  # They share the model without locks (Hogwild).
                 list(pool.map(work, [examples] * threads, shares, rng.spawn(threads)))
             self._regularize()
+            self.factors.history_vectors[self.factors.item_biases == 0] = 0  # Nobody liked these.
 
         return run
 
     def _regularize(self) -> None:
+        """Shrink every item's vectors, and draw its Y and V together."""
         context, items = self._model.context, self._model.items
-        context.shrink(self._tuning.penalty)
         items.shrink(self._tuning.penalty)
+        if context is items:
+            self.factors.history_vectors[:] = items.vectors
+            return
+        context.shrink(self._tuning.penalty)
         closed = (context.vectors - items.vectors) * (self._tuning.tie / 2)
         context.vectors[:] -= closed
         items.vectors[:] += closed

@@ -38,9 +38,7 @@ class Entries(NamedTuple):
     def of(cls, histories: Histories, fading: float) -> Entries:
         pulls = pulls_of(histories.stars, histories.weights)
         fades = np.arange(1, RECALLED + 1, dtype=np.float32) ** -fading
-        return cls(
-            histories.starts, histories.items.copy(), pulls, pulls * expected_relevance(histories), fades
-        )
+        return cls(histories.starts, histories.items.copy(), pulls, pulls * expected_relevance(histories), fades)
 
 
 def expected_relevance(histories: Histories) -> np.ndarray:

@@ -47,9 +47,7 @@ class Factors:
             fading=fading or 0.0,
         )
 
-    def taste(
-        self, items: np.ndarray, ratings: np.ndarray, weights: np.ndarray, user: int = -1
-    ) -> np.ndarray:
+    def taste(self, items: np.ndarray, ratings: np.ndarray, weights: np.ndarray, user: int = -1) -> np.ndarray:
         """The vector p_u (d,) for one history, oldest first, of a user's number at fitting or of -1.
 
         The arrays mean what they do in `Feedback`. Items that the model does not have are passed over.
@@ -57,9 +55,7 @@ class Factors:
         stars = to_stars(np.ascontiguousarray(ratings, np.float32), *self.scale)
         return self.taste_of_stars(items, stars, weights, user)
 
-    def taste_of_stars(
-        self, items: np.ndarray, stars: np.ndarray, weights: np.ndarray, user: int
-    ) -> np.ndarray:
+    def taste_of_stars(self, items: np.ndarray, stars: np.ndarray, weights: np.ndarray, user: int) -> np.ndarray:
         """`taste`, for ratings that are already on a scale of 1 to 5."""
         if not len(items) == len(stars) == len(weights):
             raise InputError("The arrays of the history differ in length.")

@@ -69,9 +69,7 @@ class Histories:
         items = feedback.items[order].astype(np.int32, copy=False)
         stars = to_stars(feedback.ratings[order].astype(np.float32, copy=False), *scale)
         weights = feedback.weights[order].astype(np.float32, copy=False)
-        repeated = cls(
-            starts, items, stars, weights, int(feedback.n_items), feedback.times is not None, scale
-        )
+        repeated = cls(starts, items, stars, weights, int(feedback.n_items), feedback.times is not None, scale)
         return repeated.where(_merge_each(starts, items, stars, weights))
 
     @property
@@ -91,9 +89,7 @@ class Histories:
     def where(self, kept: np.ndarray) -> Histories:
         """Only the entries that the mask keeps."""
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
-        return replace(
-            self, starts=starts, items=self.items[kept], stars=self.stars[kept], weights=self.weights[kept]
-        )
+        return replace(self, starts=starts, items=self.items[kept], stars=self.stars[kept], weights=self.weights[kept])
 
 
 @kernel

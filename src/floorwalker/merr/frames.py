@@ -49,9 +49,7 @@ def _actions(frame: Any, name: str, required: list[str], optional: list[str]) ->
         raise InputError(f"`{name}` lacks the column `{missing[0]}`. It needs {', '.join(required)}.")
     columns = [_converted(table[column], name) for column in required + optional if column in table.columns]
     actions = pl.DataFrame(columns)
-    absent = {
-        key: pl.lit(value, pl.Float32) for key, value in _DEFAULTS.items() if key not in actions.columns
-    }
+    absent = {key: pl.lit(value, pl.Float32) for key, value in _DEFAULTS.items() if key not in actions.columns}
     return actions.with_columns(**absent)
 
 

@@ -48,7 +48,7 @@ class _Fitted:
 class Recommender:
     """A factor model with ids. Subclasses say what it learns."""
 
-    dimensions: int = 64
+    dimensions: int = 128
     passes: int | None = None  # None: as many as help held-out actions
     scale: Scale | None = None  # the worst and the best rating; None: inferred
     threads: int | None = None  # None: every core. With 1, a seed always gives the same model.

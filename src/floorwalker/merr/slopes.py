@@ -14,20 +14,12 @@ def logistic(x: float) -> float:
 
 
 @kernel
-def err_bound(scores: np.ndarray, relevance: np.ndarray) -> float:
-    """The paper's L_u = sum_i r_i [ln g(f_i) + sum_{j != i} ln(1 - r_j g(f_j - f_i))]."""
-    total = 0.0
-    for i in range(len(scores)):
-        total += relevance[i] * np.log(logistic(scores[i]))
-        for j in range(len(scores)):
-            if j != i:
-                total += relevance[i] * np.log(1 - relevance[j] * logistic(scores[j] - scores[i]))
-    return total
-
-
-@kernel
 def err_bound_slopes(scores: np.ndarray, relevance: np.ndarray) -> np.ndarray:
-    """delta_i = r_i g(-f_i) + sum_j A_ij - sum_j A_ji, the slopes of `err_bound`."""
+    """The slopes of the paper's L_u = sum_i r_i [ln g(f_i) + sum_{j != i} ln(1 - r_j G_ij)].
+
+    With G_ij = g(f_j - f_i) and A_ij = r_i r_j G_ij (1 - G_ij) / (1 - r_j G_ij), they are
+    delta_i = r_i g(-f_i) + sum_j A_ij - sum_j A_ji.
+    """
     slopes = np.zeros(len(scores))
     for i in range(len(scores)):
         slopes[i] += relevance[i] * logistic(-scores[i])

@@ -18,7 +18,6 @@ from floorwalker.merr.algebra import ONE, ZERO, add_rows, add_scaled, exp, kerne
 from floorwalker.merr.examples import BEGIN, END, FIRST, LAST, USER, Entries, coefficients
 from floorwalker.merr.factors import score_items
 
-USER_DECAY = np.float32(1)  # Strong, because U_u could learn its own user's targets by heart.
 LEAST_MASS = np.float32(1e-20)  # for a user who has met every rival
 
 
@@ -30,12 +29,11 @@ class Weights(NamedTuple):
     items: Table  # V
     biases: np.ndarray  # b (n_items,), which is not trained
     decay: np.float32  # the penalty on a vector of Y or V each time that it is context or target
+    user_decay: np.float32  # the same for U_u, which could otherwise learn its user's targets by heart
 
 
 @kernel
-def climb(
-    model: Weights, entries: Entries, batch: np.ndarray, rivals: np.ndarray, offsets: np.ndarray
-) -> None:
+def climb(model: Weights, entries: Entries, batch: np.ndarray, rivals: np.ndarray, offsets: np.ndarray) -> None:
     """One step on F, for a batch (n, 5) of examples and its rivals (m,).
 
     `offsets` (n_items,) is each item's bias less the log of its chance of being a rival.
@@ -83,9 +81,7 @@ def _exponentiate(scores: np.ndarray, offsets: np.ndarray) -> None:
 
 
 @kernel
-def _drop_own_items(
-    terms: np.ndarray, entries: Entries, batch: np.ndarray, rivals: np.ndarray, n_items: int
-) -> None:
+def _drop_own_items(terms: np.ndarray, entries: Entries, batch: np.ndarray, rivals: np.ndarray, n_items: int) -> None:
     """Zero the `terms` (n, m) of rivals that are in N(u)."""
     place = np.zeros(n_items, np.int16)  # among the rivals, counted from 1
     for j, rival in enumerate(rivals):
@@ -130,5 +126,5 @@ def _move_tastes(
     for e in range(len(batch)):
         gradient, c = from_targets[e], coefficients(entries, batch[e])
         add_scaled(gradient, ONE, from_rivals[e])
-        step(model.users, batch[e, USER], gradient, USER_DECAY)
+        step(model.users, batch[e, USER], gradient, model.user_decay)
         step_rows(model.context, entries.items[batch[e, BEGIN] : batch[e, END]], c, gradient, model.decay, c)

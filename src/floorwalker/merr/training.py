@@ -15,6 +15,7 @@ from floorwalker.merr.validation import Validation
 
 MOST_PASSES = 30
 UNVALIDATED_PASSES = 15  # for data too small to spare a validation set
+FINAL_PASSES = 2  # from the best validated factors, with the held-out actions put back
 PATIENCE = 2  # passes in a row without a gain
 LEAST_GAIN = 0.002  # as a share of the best quality so far
 
@@ -42,20 +43,18 @@ class Learner(Protocol):
 
 
 def train(learner: Learner, job: Job, passes: int | None, on_pass: Callable[[], object]) -> Factors:
-    """Make that many passes. Given None: as many as help held-out actions, then one that includes them."""
+    """Make that many passes. Given None: as many as help held-out actions, then a few that include them."""
     if passes is None and (validation := Validation.hold_out(job.histories, job.rng)):
         best = best_of(averaged_passes(learner, validation.rest, on_pass), validation.quality)
         for live, kept in zip(learner.factors.arrays, best.arrays, strict=True):
             live[:] = kept
         del validation, best  # Each is about as large as the model.
-        passes = 1
+        passes = FINAL_PASSES
     results = averaged_passes(learner, job.histories, on_pass)
     return next(islice(results, (passes or UNVALIDATED_PASSES) - 1, None))
 
 
-def averaged_passes(
-    learner: Learner, histories: Histories, on_pass: Callable[[], object]
-) -> Iterator[Factors]:
+def averaged_passes(learner: Learner, histories: Histories, on_pass: Callable[[], object]) -> Iterator[Factors]:
     """After each pass, a running mean of the factors, which has shed much of the noise of the last steps."""
     run_pass, mean = learner.pass_over(histories), None
     while True:

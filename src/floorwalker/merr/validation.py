@@ -50,9 +50,7 @@ class Validation:
 
     def quality(self, factors: Factors) -> float:
         """The targets' mean reciprocal rank in the catalog: the geometric mean, which is steadier."""
-        tastes = np.stack(
-            [factors.taste_of_stars(*self.rest.of_user(user), user) for user in self.users.tolist()]
-        )
+        tastes = np.stack([factors.taste_of_stars(*self.rest.of_user(user), user) for user in self.users.tolist()])
         vectors, biases = factors.item_vectors, factors.item_biases
         own = (tastes * vectors[self.targets]).sum(axis=1) + biases[self.targets]
         theirs = multiply(tastes, transposed(vectors[self.rivals])) + biases[self.rivals]

@@ -51,9 +51,7 @@ def iif_gate(weight: Tensor, target_iif: Tensor) -> Tensor:
 
 
 def _bounded_silu(values: Tensor) -> Tensor:
-    return nn.functional.hardtanh(
-        nn.functional.silu(values), -WIDEST, WIDEST
-    )  # far faster to train than clamp
+    return nn.functional.hardtanh(nn.functional.silu(values), -WIDEST, WIDEST)  # far faster to train than clamp
 
 
 def softmax_over(logits: Tensor, present: Tensor) -> Tensor:

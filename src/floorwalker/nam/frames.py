@@ -37,9 +37,7 @@ class Log:
         catalog = clean_catalog(_table(catalog, "catalog"))
         activity = Activity.of(catalog, clean_events(_table(events, "events")))
         self._outcomes = activity.outcomes.with_columns(chosen=pl.col("clicked") | pl.col("bought"))
-        searches = activity.searches.with_columns(
-            pl.col("query").map_elements(language_named(language).key, pl.String)
-        )
+        searches = activity.searches.with_columns(pl.col("query").map_elements(language_named(language).key, pl.String))
         choices = self._outcomes.filter("chosen").join(searches, on="search")
         if (useful := choices["search"].n_unique()) < FEWEST_SEARCHES:
             raise InputError(
@@ -47,9 +45,7 @@ class Log:
                 f"needs {FEWEST_SEARCHES}. Events must carry the `query` or `search_id` that they came from."
             )
         self._searches = searches.join(self._outcomes, on="search", how="semi", maintain_order="left")
-        self._first_meetings = activity.actions.unique(
-            ["owner", "product"], keep="first", maintain_order=True
-        )
+        self._first_meetings = activity.actions.unique(["owner", "product"], keep="first", maintain_order=True)
         self.knowledge = _knowledge(catalog, activity, choices, self._first_meetings, language)
 
     def write_rows(self, folder: Path, seed: int) -> tuple[list[Rows], Rows]:

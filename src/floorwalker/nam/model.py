@@ -73,9 +73,7 @@ class Nam:
         from floorwalker.nam.export import export
         from floorwalker.nam.training import train
 
-        network = train(
-            self.options, survey, partitions, validation, items, n_shoppers, on_step or (lambda *_: None)
-        )
+        network = train(self.options, survey, partitions, validation, items, n_shoppers, on_step or (lambda *_: None))
         return export(network, survey)
 
     def predict(self, query: str, items: Iterable[str], user: str | None = None) -> np.ndarray:

@@ -34,9 +34,7 @@ class Tower(nn.Module):
         self.rest = nn.Sequential()
         for inputs, outputs in pairwise([*layers, 1]):
             self.rest.extend([nn.ReLU(inplace=True), nn.Linear(inputs, outputs)])
-        with (
-            torch.no_grad()
-        ):  # start from the base rate: a tower with little to learn from then adds no noise
+        with torch.no_grad():  # start from the base rate: a tower with little to learn from then adds no noise
             for weights in self.cross_weights.parameters():
                 weights.zero_()
             self.rest[-1].get_parameter("bias").fill_(torch.tensor(base_rate).logit(1e-3))

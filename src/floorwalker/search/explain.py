@@ -26,7 +26,7 @@ def explain(matches: Matches, shown: Candidates, profile: Profile, ranker: str) 
 
     scores, ids = predict(matches, shown, profile), matches.snapshot.products.ids
     history = attended_history(profile)
-    figures = {"gate": scores.gate}
+    figures: dict[str, np.ndarray | None] = {"gate": scores.gate}
     if matches.snapshot.ranker and matches.snapshot.ranker.calibrated:
         figures |= {"p_click": scores.click, "p_buy": scores.buy}
     for place, explanation in enumerate(explanations):

@@ -19,12 +19,12 @@ _NEWNESS = np.arange(1, RECENT_ACTIONS + 1, dtype=np.float32) ** -FADING
 class Profile:
     def __init__(self, snapshot: Snapshot, shopper: Shopper) -> None:
         self.snapshot, self.shopper = snapshot, shopper
-        self.products, strengths, ratings, _ = shopper.history
+        self.products = shopper.history.products
         self.is_empty = not len(self.products)
-        self.dislikes = (ratings < snapshot.learned.lowest_liked).astype(np.float32)
+        self.dislikes = (shopper.history.ratings < snapshot.learned.lowest_liked).astype(np.float32)
         # A poor rating takes back the clicks and the purchase that led to it.
         is_liked = tally(self.products, self.products, self.dislikes) == 0 if self.dislikes.any() else True
-        self.likings = strengths * is_liked
+        self.likings = shopper.history.strengths * is_liked
 
     @cached_property
     def purchases(self) -> np.ndarray:
@@ -42,7 +42,9 @@ class Profile:
     def taste(self) -> np.ndarray | None:
         """The MERR_SVD++ user vector, which follows from the history with no training."""
         factors, history = self.snapshot.learned.factors, self.shopper.history
-        return factors and factors.taste(history.products, history.ratings, history.strengths, self.shopper.number)
+        if factors is None:
+            return None
+        return factors.taste(history.products, history.ratings, history.strengths, self.shopper.number)
 
     @cached_property
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:

@@ -118,7 +118,7 @@ def _similar(source: Profile) -> Advice:
     catalog = source.snapshot.products
     same_kind = source.recent_share(catalog.categories, np.arange(len(catalog), dtype=np.int32))
     parts = np.stack([densely(*source.neighbours, len(catalog)), likeness(source) / 2, same_kind / 4])
-    return Advice("similar", ["similar", "likeness", "category"], parts, source, parts.any(axis=0))
+    return Advice("similar", ["similar", "likeness", "category"], parts, source, parts.sum(axis=0) > 0)
 
 
 def _bought_together(source: Profile) -> Advice | None:

@@ -69,9 +69,7 @@ def names(codes: np.ndarray, vocabulary: pl.Enum) -> pl.Series:
 def draw_option(column: str, types: np.ndarray, rng: np.random.Generator, skew: float = 1.0) -> pl.Series:
     """One entry of each type's list in `column`, or null if it is empty. A skew above 1 favours the first."""
     lengths = TYPES[column].list.len().to_numpy().astype(np.int64)
-    places = (np.cumsum(lengths) - lengths)[types] + (rng.random(len(types)) ** skew * lengths[types]).astype(
-        int
-    )
+    places = (np.cumsum(lengths) - lengths)[types] + (rng.random(len(types)) ** skew * lengths[types]).astype(int)
     options = TYPES[column].explode(empty_as_null=False)
     return options.gather(pl.Series(places).set(pl.Series(lengths[types] == 0), None))
 

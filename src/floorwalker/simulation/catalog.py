@@ -73,9 +73,7 @@ def _title() -> pl.Expr:
 def _description() -> pl.Expr:
     style = pl.col("style").str.to_lowercase()
     return words(
-        pl.format(
-            "{} {} from the {} range by {}.", "feature", pl.col("noun").str.to_lowercase(), style, "brand"
-        ),
+        pl.format("{} {} from the {} range by {}.", "feature", pl.col("noun").str.to_lowercase(), style, "brand"),
         pl.format("Made with {}.", pl.col("material").str.to_lowercase()),
         "promise",
     )
@@ -94,9 +92,7 @@ def list_variants(products: Products, described: pl.DataFrame, rng: np.random.Ge
         cost=np.round(variants.price * rng.uniform(*COST_SHARE_OF_PRICE, len(products))[product], 2),
         in_stock=np.isinf(variants.sold_out_day),
         color=names(variants.color, COLOR),
-        size=TYPES["sizes"]
-        .gather(products.type[product])
-        .list.get(pl.Series(variants.size), null_on_oob=True),
+        size=TYPES["sizes"].gather(products.type[product]).list.get(pl.Series(variants.size), null_on_oob=True),
     )
     return rows.select(
         pl.when("has_variants").then(pl.format("{}-{}", "item", "nth")).otherwise("item").alias("id"),

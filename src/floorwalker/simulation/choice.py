@@ -135,9 +135,7 @@ class Choice:
         aisle = AISLE_OF[types]
         quirk_weight = np.where(IS_CONSUMABLE, CONSUMABLE_QUIRK, DURABLE_QUIRK)[types]
         return (
-            FAVOURITE_BRAND
-            * shoppers.loyalty[shopper]
-            * (products.brand[product] == shoppers.brand[shopper, aisle])
+            FAVOURITE_BRAND * shoppers.loyalty[shopper] * (products.brand[product] == shoppers.brand[shopper, aisle])
             + FAVOURITE_STYLE * (products.style[product] == shoppers.style[shopper, aisle])
             + FAVOURITE_COLOR * products.has_color[product, shoppers.color[shopper]]
             - shoppers.thrift[shopper] * products.premium[product]
@@ -147,9 +145,7 @@ class Choice:
     def pick(self, wishes: Wishes, rng: np.random.Generator) -> np.ndarray:
         """What each shopper would take from a random shelf of the wanted type: a logit choice."""
         types, day = wishes.type[:, None], wishes.day[:, None]
-        places = rng.integers(
-            self._type_starts[types], self._type_starts[types + 1], (len(types), SHELF_SIZE)
-        )
+        places = rng.integers(self._type_starts[types], self._type_starts[types + 1], (len(types), SHELF_SIZE))
         shelf = self._by_type[places]
         utility = self.taste(wishes.shopper[:, None], shelf) + self.products.appeal_on(shelf, day)
         utility = np.where(self.products.on_sale(shelf, day), utility + rng.gumbel(size=shelf.shape), -np.inf)
@@ -163,9 +159,7 @@ class Choice:
         color = np.where(wishes.color == NONE, self.shoppers.color[wishes.shopper], wishes.color)
         size = np.floor(self.shoppers.size[wishes.shopper, None] * (variants.size[first + count - 1] + 1))
         tie_break = np.take_along_axis(rng.random(options.shape), options - first, axis=1) / 2
-        score = (
-            tie_break + (variants.color[options] == color[:, None]) / 2 - abs(variants.size[options] - size)
-        )
+        score = tie_break + (variants.color[options] == color[:, None]) / 2 - abs(variants.size[options] - size)
         score[variants.sold_out_day[options] <= wishes.day[:, None]] = -np.inf
         return options[np.arange(len(options)), score.argmax(axis=1)]
 

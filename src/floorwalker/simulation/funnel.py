@@ -52,9 +52,7 @@ def click_through(
     return stack(looks, _fill_carts(choice, wishes, looks, p_buy, rng))
 
 
-def browse(
-    choice: Choice, views: int, days: range, first_visit: int, rng: np.random.Generator
-) -> pl.DataFrame:
+def browse(choice: Choice, views: int, days: range, first_visit: int, rng: np.random.Generator) -> pl.DataFrame:
     """Views and carts of visits with no search."""
     visit, wishes = draw_visits(choice.shoppers, views, days, rng)
     return _view(choice, first_visit + visit, wishes, rng)
@@ -85,9 +83,7 @@ def rate(choice: Choice, purchases: pl.DataFrame, rng: np.random.Generator) -> p
     )
     shopper, product, bought = (firsts[column].to_numpy() for column in ("shopper", "product", "day"))
     day = bought + rng.uniform(*RATING_DELAY_DAYS, len(firsts))
-    rates = (
-        (rng.random(len(firsts)) < RATED_SHARE) & (choice.shoppers.login_day[shopper] <= bought) & (day < 0)
-    )
+    rates = (rng.random(len(firsts)) < RATED_SHARE) & (choice.shoppers.login_day[shopper] <= bought) & (day < 0)
     ratings = firsts.select("shopper", "product").with_columns(
         event=pl.lit("rating"), day=day, rating=choice.rate(shopper, product, rng)
     )

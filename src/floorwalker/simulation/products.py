@@ -124,9 +124,7 @@ def _draw_colors(types: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return has_color
 
 
-def _draw_variants(
-    types: np.ndarray, has_color: np.ndarray, premium: np.ndarray, rng: np.random.Generator
-) -> Variants:
+def _draw_variants(types: np.ndarray, has_color: np.ndarray, premium: np.ndarray, rng: np.random.Generator) -> Variants:
     """Each of a product's colours in each of its type's sizes."""
     product, column = np.nonzero(np.column_stack([~has_color.any(axis=1), has_color]))
     size_count = np.maximum(TYPES["sizes"].list.len().to_numpy(), 1)[types[product]]
@@ -135,9 +133,7 @@ def _draw_variants(
     size_factor = TYPES["size_step"].to_numpy()[types[product]] ** size
     price = _price_tags(TYPICAL_PRICE[types[product]] * np.exp(premium[product]) * size_factor)
     whole_product = _draw_sold_out_days(len(types), rng)[product]
-    return Variants(
-        product, color, size, price, np.minimum(whole_product, _draw_sold_out_days(len(size), rng))
-    )
+    return Variants(product, color, size, price, np.minimum(whole_product, _draw_sold_out_days(len(size), rng)))
 
 
 def _price_tags(prices: np.ndarray) -> np.ndarray:

@@ -71,16 +71,10 @@ class LoggingRanker:
         best = np.sort(np.argpartition(scores, -POOL_SIZE)[-POOL_SIZE:])
         return candidates[best], scores[best]
 
-    def _pages(
-        self, pools: np.ndarray, scores: np.ndarray, day: np.ndarray, rng: np.random.Generator
-    ) -> pl.DataFrame:
+    def _pages(self, pools: np.ndarray, scores: np.ndarray, day: np.ndarray, rng: np.random.Generator) -> pl.DataFrame:
         """`pools` and `scores` are (searches, POOL_SIZE)."""
-        scores = np.where(
-            self._products.on_sale(pools, day[:, None]), rng.normal(scores, PAGE_NOISE), -np.inf
-        )
+        scores = np.where(self._products.on_sale(pools, day[:, None]), rng.normal(scores, PAGE_NOISE), -np.inf)
         order = np.argsort(-scores, axis=1)
         page_size = rng.integers(*PAGE_SIZES, size=len(pools), endpoint=True)
         search, rank = np.nonzero(np.arange(POOL_SIZE) < page_size[:, None])
-        return pl.DataFrame(
-            {"search": search, "product": pools[search, order[search, rank]], "position": rank + 1}
-        )
+        return pl.DataFrame({"search": search, "product": pools[search, order[search, rank]], "position": rank + 1})

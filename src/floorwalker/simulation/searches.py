@@ -23,9 +23,7 @@ CATEGORY_NAME_SHARE = 0.35  # "desks" rather than "desk"
 TYPO_SHARE = 0.09
 
 
-def draw_visits(
-    shoppers: Shoppers, steps: int, days: range, rng: np.random.Generator
-) -> tuple[np.ndarray, Wishes]:
+def draw_visits(shoppers: Shoppers, steps: int, days: range, rng: np.random.Generator) -> tuple[np.ndarray, Wishes]:
     """The visit and the wish of each of `steps` steps. In one step a shopper wants one type."""
     lengths = np.minimum(rng.geometric(LEAVE_SHARE, steps), LONGEST_VISIT)
     visit, step = (column[:steps] for column in np.nonzero(np.arange(LONGEST_VISIT) < lengths[:, None]))
@@ -43,9 +41,7 @@ def draw_visits(
     return visit, Wishes.for_types(shopper, day, types)
 
 
-def draw_searches(
-    choice: Choice, count: int, days: range, id_prefix: str, rng: np.random.Generator
-) -> pl.DataFrame:
+def draw_searches(choice: Choice, count: int, days: range, id_prefix: str, rng: np.random.Generator) -> pl.DataFrame:
     """Searches in time order: what the shop sees of each, and what the shopper meant."""
     visit, wishes = draw_visits(choice.shoppers, count, days, rng)
     searches = choice.shoppers.identify(wishes.shopper, wishes.day).with_columns(
@@ -60,9 +56,7 @@ def draw_searches(
     noun = pl.when("by_category").then("product_type").otherwise("noun")
     intended = searches.select(words(*ATTRIBUTES, noun).str.to_lowercase()).to_series()
     slips = np.flatnonzero(rng.random(count) < TYPO_SHARE)
-    typed = intended.clone().scatter(
-        slips, pl.Series(mistype(intended[slips].to_list(), rng), dtype=pl.String)
-    )
+    typed = intended.clone().scatter(slips, pl.Series(mistype(intended[slips].to_list(), rng), dtype=pl.String))
     return (
         searches.with_columns(query=typed, intended_query=intended)
         .sort("day", maintain_order=True)

@@ -40,9 +40,7 @@ class SimulatedShop:
         _require_at_least(1, shoppers=shoppers)
         self._seed = seed
         rng = self._rng(Stream.PRODUCTS)
-        self._choice = Choice(
-            draw_products(products, rng), draw_shoppers(shoppers, self._rng(Stream.SHOPPERS))
-        )
+        self._choice = Choice(draw_products(products, rng), draw_shoppers(shoppers, self._rng(Stream.SHOPPERS)))
         described = describe_products(self._choice.products, rng)
         self.catalog = list_variants(self._choice.products, described, rng)
         self.product_types = described.select("item", "product_type")
@@ -71,9 +69,7 @@ class SimulatedShop:
         """Fresh searches by the same shoppers, on the day after the log ends. Each seed gives other ones."""
         _require_at_least(1, count=count)
         _require_at_least(0, seed=seed)
-        return draw_searches(
-            self._choice, count, DAY_AFTER_THE_LOG, f"s{seed}-", self._rng(Stream.SEARCHES, seed)
-        )
+        return draw_searches(self._choice, count, DAY_AFTER_THE_LOG, f"s{seed}-", self._rng(Stream.SEARCHES, seed))
 
     def probabilities(self, searches: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
         """`shown` (search_id, item, position) with each row's true `p_click` and `p_purchase`."""
@@ -112,9 +108,7 @@ class SimulatedShop:
         return self._with_probabilities(searches, impressions)
 
     def _with_probabilities(self, searches: pl.DataFrame, impressions: pl.DataFrame) -> pl.DataFrame:
-        search, product, position = (
-            impressions[name].to_numpy() for name in ("search", "product", "position")
-        )
+        search, product, position = (impressions[name].to_numpy() for name in ("search", "product", "position"))
         p_click, p_buy = self._choice.probabilities(Wishes.from_searches(searches)[search], product, position)
         return impressions.with_columns(p_click=p_click, p_purchase=p_click * p_buy)
 
@@ -129,9 +123,7 @@ class SimulatedShop:
 
     def _to_events(self, searches: pl.DataFrame, actions: pl.DataFrame, id_prefix: str) -> pl.DataFrame:
         """Turn numbered actions into events with ids."""
-        actions = funnel.stack(actions, pl.DataFrame(schema={"rating": pl.Int64})).sort(
-            "day", maintain_order=True
-        )
+        actions = funnel.stack(actions, pl.DataFrame(schema={"rating": pl.Int64})).sort("day", maintain_order=True)
         who = self._choice.shoppers.identify(actions["shopper"].to_numpy(), actions["day"].to_numpy())
         order_number = pl.when(pl.col("event") == "purchase").then("day").rank("dense")
         return actions.select(
@@ -142,9 +134,7 @@ class SimulatedShop:
             event="event",
             search_id=_look_up(searches["search_id"], "search"),
             query=_look_up(searches["query"], "search"),
-            item=pl.coalesce(
-                _look_up(self.catalog["id"], "variant"), _look_up(self.product_types["item"], "product")
-            ),
+            item=pl.coalesce(_look_up(self.catalog["id"], "variant"), _look_up(self.product_types["item"], "product")),
             position="position",
             rating="rating",
             order_id=pl.format("{}o{}", pl.lit(id_prefix), order_number),
@@ -158,9 +148,7 @@ def _look_up(values: pl.Series, row_column: str) -> pl.Expr:
 
 
 def _rows_of(ids: pl.Series, known: pl.Series) -> pl.Series:
-    rows = ids.cast(pl.String).replace_strict(
-        known, np.arange(len(known)), default=None, return_dtype=pl.Int64
-    )
+    rows = ids.cast(pl.String).replace_strict(known, np.arange(len(known)), default=None, return_dtype=pl.Int64)
     if rows.has_nulls():
         raise InputError(f"Unknown {ids.name}: {ids.filter(rows.is_null())[0]!r}.")
     return rows

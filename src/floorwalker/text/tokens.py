@@ -53,8 +53,8 @@ def read_number(token: str) -> list[str]:
     token = re.sub(r",(?=\d{3})", "", token).replace(",", ".")
     if "." not in token:
         return [token]
-    whole, decimals = token.split(".")
-    return [f"{whole or 0}.{decimals}".rstrip("0").rstrip(".")]
+    units, decimals = token.split(".")
+    return [f"{units or 0}.{decimals}".rstrip("0").rstrip(".")]
 
 
 def squash(code: str) -> str:
