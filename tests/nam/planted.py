@@ -29,9 +29,7 @@ def searches(
 ) -> Rows:
     """`click` gives P(click), and `buy` P(purchase) given a click. Each history holds one brand."""
     rng, page = np.random.default_rng(seed), (count, PAGE)
-    history = BRANDS * rng.integers(0, PRODUCTS // BRANDS, (count, PAST)) + rng.integers(
-        0, BRANDS, (count, 1)
-    )
+    history = BRANDS * rng.integers(0, PRODUCTS // BRANDS, (count, PAST)) + rng.integers(0, BRANDS, (count, 1))
     history[np.arange(PAST) >= rng.integers(1, PAST + 1, (count, 1))] = -1
     candidates = rng.integers(0, PRODUCTS, page, np.int32)
     words = np.zeros((count, QUERY_LENGTH), np.int32)

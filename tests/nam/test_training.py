@@ -93,8 +93,7 @@ def test_mixed_partitions_from_disk_train_quietly_and_reproducibly(tmp_path, cap
     partitions = [arrays.load(Rows, folder) for folder in sorted(tmp_path.iterdir())]
     validation, progress = searches(100, seed=2), []
     first, second = (
-        Nam().fit_rows(partitions, validation, ITEMS, SHOPPERS, lambda *step: progress.append(step))
-        for _ in range(2)
+        Nam().fit_rows(partitions, validation, ITEMS, SHOPPERS, lambda *step: progress.append(step)) for _ in range(2)
     )
     np.testing.assert_array_equal(scores(first, validation), scores(second, validation))
     assert first.calibrated

@@ -1,0 +1,142 @@
+"""Training time and memory of MerrSvdpp. Run it on an idle machine.
+
+    python benchmarks/merr_speed.py size MOVIELENS_FOLDER       time against the amount of data
+    python benchmarks/merr_speed.py surprise MOVIELENS_FOLDER   a pass, against Surprise's SVD++
+    python benchmarks/merr_speed.py als MOVIELENS_FOLDER        time to reach the best score of implicit's ALS
+    python benchmarks/merr_speed.py memory                      peak memory on simulated interactions
+
+Each timing is the best of several runs, after compilation, from data that the library has in its own form.
+"""
+
+import argparse
+import os
+import resource
+import time
+import timeit
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import polars as pl
+import surprise
+from merr_movielens import PLOTS, Split, all_scores, als, as_feedback, fit_als, matrix_of, print_table, read_ratings
+
+from floorwalker.merr import Feedback, MerrSvdpp, Svdpp
+
+REPEATS = 3
+ALS_OPTIONS = {"factors": 16, "regularization": 150, "alpha": 20}  # the best found without grading
+
+
+def seconds(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=REPEATS))
+
+
+def seconds_per_pass(model: Callable, feedback: Feedback) -> float:
+    ends: list[float] = []
+    model(passes=REPEATS + 1, threads=1).fit_numbers(feedback, lambda: ends.append(time.perf_counter()))
+    return np.diff(ends).min()
+
+
+def against_size(args: argparse.Namespace) -> None:
+    ratings = read_ratings(args.folder)
+    users = ratings["user"].unique().sort().shuffle(seed=0)
+    shares = [args.share * fifth / 5 for fifth in range(1, 6)]
+    samples = [ratings.filter(pl.col("user").is_in(users.head(round(s * len(users))).implode())) for s in shares]
+    sizes, rows = [len(sample) for sample in samples], []
+    figure, panel = plt.subplots(figsize=(6, 4), layout="constrained")
+    for objective in "catalog", "paper":
+        times = [seconds_per_pass(partial(MerrSvdpp, objective=objective), as_feedback(s)) for s in samples]
+        rows.append([objective, *(f"{t:.3f}" for t in times), f"{np.corrcoef(sizes, times)[0, 1] ** 2:.3f}"])
+        panel.plot(np.divide(sizes, 1000), times, "o-", label=f"{objective} objective")
+    print_table("Seconds per pass on one core, by ratings", ["Objective", *(f"{n:,}" for n in sizes), "R²"], rows)
+    panel.set(xlabel="thousands of ratings", ylabel="seconds per pass, one core", xlim=0, ylim=0)
+    panel.set_title("MovieLens 1M, by share of its users")
+    panel.grid(alpha=0.3)
+    panel.legend(frameon=False)
+    figure.savefig(args.plots / "merr-size.png", dpi=110)
+
+
+def against_surprise(args: argparse.Namespace) -> None:
+    ratings = read_ratings(args.folder).sample(fraction=args.share, seed=0)
+    feedback, rows = as_feedback(ratings), []
+    raw = [(*row, None) for row in ratings.select("user", "item", "rating").rows()]
+    trainset = surprise.Dataset(surprise.Reader()).construct_trainset(raw)
+    for factors in 20, MerrSvdpp().dimensions:
+        peer = partial(surprise.SVDpp, n_factors=factors, cache_ratings=True)  # its faster mode
+        setup, whole = (timeit.timeit(partial(peer(n_epochs=n).fit, trainset), number=1) for n in (0, 1))
+        rows.append(["Surprise's SVD++", factors, f"{whole - setup:.3f}", "1"])
+        for name, model in [
+            ("MerrSvdpp", MerrSvdpp),
+            ("MerrSvdpp, paper's objective", partial(MerrSvdpp, objective="paper")),
+            ("Svdpp", Svdpp),
+        ]:
+            ours = seconds_per_pass(partial(model, dimensions=factors), feedback)
+            rows.append([name, factors, f"{ours:.3f}", f"{(whole - setup) / ours:.1f}"])
+    print_table(f"One pass over {len(ratings):,} ratings, one core", ["Model", "Factors", "Seconds", "Speed"], rows)
+
+
+def against_als(args: argparse.Namespace) -> None:
+    ratings = read_ratings(args.folder)
+    splits = [Split.draw(ratings, fewest_ratings=35, seed=seed) for seed in range(args.splits)]
+    feedback, cores, rows = splits[0].training(10, 20), sorted({1, os.cpu_count()}), []
+
+    def add_row(name: str, scores: Callable[[Feedback], np.ndarray], fit: Callable[[int], object]) -> None:
+        ndcg = np.mean([split.measure(scores(split.training(10, 20)))["NDCG@5"] for split in splits])
+        rows.append([name, f"{ndcg:.4f}", *(f"{seconds(partial(fit, n)):.3f}" for n in cores)])
+
+    for grading in 0, 1:
+        met = matrix_of(feedback, grading)
+        for iterations in 3, 5, 8, 15, 30:
+            options = ALS_OPTIONS | {"iterations": iterations}
+            add_row(
+                f"ALS{', weighted by rating' * grading}, {iterations} iterations",
+                partial(als, grading=grading, **options),
+                lambda n, met=met, options=options: fit_als(met, num_threads=n, **options),
+            )
+    quick = [{"dimensions": 32, "passes": passes} for passes in (2, 3, 4)]
+    for options in *quick, *({"passes": passes} for passes in (1, 2, 3, 4)), {}:
+        model = MerrSvdpp(**options)
+        add_row(
+            f"MerrSvdpp({', '.join(f'{name}={value}' for name, value in options.items())})",
+            lambda given, model=model: all_scores(model.fit_numbers(given), given),
+            lambda n, model=model: replace(model, threads=n).fit_numbers(feedback),
+        )
+    header = ["Model", "NDCG@5", *(f"Seconds on {n} core{'s' * (n > 1)}" for n in cores)]
+    print_table(f"10 ratings and 20 implicit items per user, mean of {args.splits} splits", header, rows)
+
+
+def simulated(interactions: int) -> pl.DataFrame:
+    """Users, of 100 actions on average, who each favour one hundredth of a long-tailed catalog."""
+    rng, n_users, per_group = np.random.default_rng(0), interactions // 100, max(interactions // 20_000, 10)
+    users = rng.integers(n_users, size=interactions, dtype=np.int32)
+    strays = rng.random(interactions, np.float32) < 0.3
+    groups = np.where(strays, rng.integers(100, size=interactions, dtype=np.int32), users % 100)
+    items = groups * per_group + (per_group * rng.random(interactions, np.float32) ** 3).astype(np.int32)
+    return pl.DataFrame({"user": users, "item": items, "time": np.arange(interactions)})
+
+
+def memory(args: argparse.Namespace) -> None:
+    actions, start = simulated(round(20_000_000 * args.share)), time.perf_counter()
+    MerrSvdpp().fit(implicit=actions)
+    elapsed, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    counts = len(actions), actions["user"].n_unique(), actions["item"].n_unique()
+    row = [*(f"{count:,}" for count in counts), f"{elapsed:.0f}", f"{peak:.2f}"]
+    header = ["Simulated interactions", "Users", "Items", "Seconds", "Peak GB, with the input frame"]
+    print_table("MerrSvdpp().fit on all cores", header, [row])
+
+
+if __name__ == "__main__":
+    experiments = {"size": against_size, "surprise": against_surprise, "als": against_als, "memory": memory}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("experiment", choices=experiments)
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--share", type=float, default=1, help="of the data, for a quick trial")
+    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--plots", type=Path, default=PLOTS)
+    arguments = parser.parse_args()
+    if arguments.folder is None and arguments.experiment != "memory":
+        parser.error("this experiment needs the MovieLens folder")
+    experiments[arguments.experiment](arguments)
