@@ -89,5 +89,14 @@ def test_rivals_are_distinct_and_drawn_with_their_stated_chances(size):
     sampler = Rivals.among(Histories.of(feedback, FIVE_STARS), size)
     samples = sampler.draw(4000, np.random.default_rng(0))
     assert samples.shape == (4000, min(size, 40))
-    assert (np.diff(samples) > 0).all()
+    assert (np.diff(np.sort(samples)) > 0).all()
     assert np.bincount(samples.ravel(), minlength=40) / 4000 == pytest.approx(sampler.chances, abs=0.03)
+
+
+def test_any_two_items_can_be_rivals_together():
+    sampler, rng = Rivals.among(histories_of([12]), 3), np.random.default_rng(0)
+    together = np.zeros((12, 12), bool)
+    for _ in range(30):
+        for sample in sampler.draw(4, rng):
+            together[np.ix_(sample, sample)] = True
+    assert together.all()

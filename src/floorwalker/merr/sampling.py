@@ -8,10 +8,12 @@ import numpy as np
 
 from floorwalker.merr.feedback import Histories
 
+GOLDEN_STEP = (5**0.5 - 1) / 2  # Its multiples fill [0, 1) evenly, so samples in a row seldom overlap.
+
 
 @dataclass(frozen=True)
 class Rivals:
-    """Draws `size` distinct items, favouring popular ones, which are the likeliest to outrank a target.
+    """Draws `size` distinct items, in proportion to popularity: popular ones most often outrank a target.
 
     Dividing each term by its item's chance makes a sum over the sample an unbiased estimate of the sum
     over the catalog. A catalog no larger than the sample is drawn whole, and the sum is exact.
@@ -23,7 +25,7 @@ class Rivals:
     @classmethod
     def among(cls, histories: Histories, size: int) -> Rivals:
         size = min(size, histories.n_items)
-        appeal = np.sqrt(np.bincount(histories.items, minlength=histories.n_items) + 1)
+        appeal = np.bincount(histories.items, minlength=histories.n_items) + 1
         chances = np.ones(histories.n_items)
         certain = np.full(histories.n_items, size == histories.n_items)
         while not certain.all():  # No chance may pass 1: cap those that do, and share out the rest again.
@@ -34,7 +36,9 @@ class Rivals:
         return cls(chances, size)
 
     def draw(self, samples: int, rng: np.random.Generator) -> np.ndarray:
-        """(samples, size) items, by systematic sampling: a comb laid over the chances at a random offset."""
-        teeth = rng.random(samples) + np.arange(self.size)[:, None]
-        items = np.searchsorted(np.cumsum(self.chances)[:-1], teeth, side="right")
-        return np.ascontiguousarray(items.T, np.int32)
+        """(samples, size) items, by systematic sampling: a comb laid over the chances at shifting offsets."""
+        # In a fixed order the same items would always be drawn together, which ranks several percent worse.
+        order = rng.permutation(len(self.chances))
+        teeth = (rng.random() + GOLDEN_STEP * np.arange(samples)) % 1 + np.arange(self.size)[:, None]
+        places = np.searchsorted(np.cumsum(self.chances[order])[:-1], teeth, side="right")
+        return np.ascontiguousarray(order[places].T, np.int32)
