@@ -29,6 +29,7 @@ K1 = 1.2  # BM25's usual saturation
 TAIL_WEIGHT = 0.5  # of the words after a title's first preposition: "case for phone" is hardly about phones
 DESCRIPTORS = 12
 COMMONEST_DESCRIPTOR = 0.05  # share of the catalog
+SPELT = frozenset({Role.WORD, Role.UNIT, Role.LINK, Role.PREPOSITION})  # what the speller knows
 JOINT = "\x1f"  # between the texts of one product's variants
 
 
@@ -140,7 +141,7 @@ class _Reader:
             for words in phrases:
                 weights |= self._weigh(words, field)
             matrix.append(weights)
-            spelt = {word.text for words in phrases for word in words if word.role is Role.WORD}
+            spelt = {word.text for words in phrases for word in words if word.role in SPELT}
             self.spellings.update(spelt if times == 1 else dict.fromkeys(spelt, times))
         if not any(lengths):
             return sparse.csr_array((len(texts), 0), dtype=np.float32)

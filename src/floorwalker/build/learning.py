@@ -29,16 +29,13 @@ def learn(
     products: Products,
     index: TextIndex,
     phrases: pl.DataFrame,
-    queries: pl.DataFrame,
+    rewrites: RobustCache,
     activity: Activity,
     progress: Progress,
     stage: str,
 ) -> Learned:
-    """From the catalog's `phrases` and this window's good `queries`, both as `build.phrases` gives them."""
+    """`phrases` are the catalog's, and `rewrites` holds those and this window's good queries."""
     progress(stage, 0, 4)
-    known = pl.concat([phrases.select("phrase", uses="products"), queries.select("phrase", uses="shoppers")])
-    known = known.group_by("phrase").sum().sort("phrase")
-    rewrites = RobustCache.build(known["phrase"], frequencies=known["uses"])
     phrases_of: dict[str, list[str]] = {}
 
     def key_of(text: str) -> str:

@@ -14,11 +14,12 @@ from floorwalker.build.products import PRODUCT, product_types
 from floorwalker.data.activity import Activity
 from floorwalker.data.ids import Strings
 from floorwalker.data.settings import Settings
+from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
 from floorwalker.search.query import Query
 from floorwalker.search.snapshot import Suggestions
 from floorwalker.search.spelling import correct
-from floorwalker.text import Language, Role, normalise
+from floorwalker.text import Language, Role, fold, normalise
 
 LONGEST_PHRASE = 3  # words of a title, ending at its head noun
 SHORT_TITLE = 6  # words; such a title is a phrase as it stands
@@ -51,6 +52,17 @@ def catalog_phrases(variants: pl.DataFrame, language: Language) -> pl.DataFrame:
     return counted.sort("products", "phrase", "type", descending=[True, False, False]).head(MAX_PHRASES)
 
 
+def catalog_cache(variants: pl.DataFrame, phrases: pl.DataFrame) -> RobustCache:
+    """The catalog's phrases, and the pairs of words that several titles have."""
+    titles = variants.filter(~pl.col("hidden"))["title"].unique()
+    tokens = (mapped(titles, fold) + ".").str.extract_all(r"[\p{L}\p{M}']+|[^\s-]").to_frame("word").explode("word")
+    pairs = tokens.select(phrase=pl.format("{} {}", "word", pl.col("word").shift(-1))).drop_nulls()
+    pairs = pairs.filter(pl.col("phrase").str.contains(r"^\p{L}{2,30} \p{L}{2,30}$")).group_by("phrase").len("products")
+    pairs = pairs.filter(pl.col("products") > 1).sort("products", "phrase", descending=True).head(MAX_PHRASES)
+    known = pl.concat([pairs, phrases.group_by("phrase").agg(pl.sum("products")).sort("phrase")])
+    return RobustCache.build(known["phrase"], frequencies=known["products"])
+
+
 def mapped(texts: pl.Series, function: Callable[[str], str]) -> pl.Series:
     """The function of each text, called once for each distinct one."""
     distinct = texts.unique()
@@ -71,7 +83,7 @@ def _title_phrases(title: str, language: Language) -> Iterator[str]:
             yield " ".join(phrase[::step])
 
 
-def good_queries(activity: Activity, index: TextIndex) -> pl.DataFrame:
+def good_queries(activity: Activity, index: TextIndex, cache: RobustCache) -> pl.DataFrame:
     """(`phrase`, `shoppers`): the queries with which several shoppers found something, less misspellings."""
     searches = activity.searches.with_columns(phrase=mapped(activity.searches["query"], normalise))
     chosen = activity.outcomes.filter(pl.col("strength") > 0).join(searches, on="search")
@@ -88,19 +100,19 @@ def good_queries(activity: Activity, index: TextIndex) -> pl.DataFrame:
         .sort("phrase")
     )
     is_sound = [
-        not _is_misspelt(Query(index, text), product)
+        not _is_misspelt(Query(index, text), product, cache)
         for text, product in performance.select("phrase", "product").rows()
     ]
     return performance.filter(pl.Series(is_sound, dtype=pl.Boolean)).select("phrase", "shoppers")
 
 
-def _is_misspelt(typed: Query, favourite: int) -> bool:
+def _is_misspelt(typed: Query, favourite: int, cache: RobustCache) -> bool:
     """Common typos perform well too. A query is one if correcting it brings it nearer to what shoppers chose."""
 
     def words_met(query: Query) -> float:
         return query.scored.words[query.scored.products == favourite].sum() / max(1, query.n_words)
 
-    return not typed.is_met() and words_met(correct(typed)) > words_met(typed)
+    return not typed.is_in_catalog() and words_met(correct(typed, cache)) > words_met(typed)
 
 
 def build_suggestions(
@@ -108,7 +120,7 @@ def build_suggestions(
 ) -> Suggestions:
     """Only catalog phrases, and good queries made of the catalog's words, so no shopper can plant a message."""
     language = index.language
-    in_catalog = [_is_in_catalog(Query(index, text)) for text in queries["phrase"]]
+    in_catalog = [Query(index, text).is_in_catalog() for text in queries["phrase"]]
     offered = (
         pl.concat([
             phrases.group_by("phrase").agg(weight=pl.sum("products").sqrt()),
@@ -141,8 +153,3 @@ def build_suggestions(
         endings["weight"].to_numpy().astype(np.float32),
     )
     return Suggestions(Strings.of(offered["phrase"]), Strings.of(endings["ending"]), numbers, weights)
-
-
-def _is_in_catalog(query: Query) -> bool:
-    spellings = query.index.spellings
-    return query.is_met() and all(word.text in spellings for word in query.words if word.role is Role.WORD)

@@ -12,7 +12,7 @@ import polars as pl
 from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_blend
 from floorwalker.build.indexing import build_index
 from floorwalker.build.learning import learn
-from floorwalker.build.phrases import build_suggestions, catalog_phrases, good_queries
+from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases, good_queries
 from floorwalker.build.products import build_products, public_variants
 from floorwalker.build.progress import Progress, silently
 from floorwalker.build.ranker import LEAST_SEARCHES, Verdict, train_ranker
@@ -21,6 +21,7 @@ from floorwalker.data.activity import Activity
 from floorwalker.data.history import Histories
 from floorwalker.data.results import BuildReport
 from floorwalker.data.settings import Settings
+from floorwalker.rose import RobustCache
 from floorwalker.search.snapshot import Snapshot
 
 # The latest part of the log trains the ranker and the blend. What they build on is learned from the part before.
@@ -39,6 +40,7 @@ class Builder:
         self.products = build_products(variants)
         self.index = build_index(variants, settings, progress)
         self.phrases = catalog_phrases(variants, self.index.language)
+        self.cache = catalog_cache(variants, self.phrases)
         self.activity = Activity.of(catalog, events)
 
     @cached_property
@@ -48,8 +50,9 @@ class Builder:
     def snapshot(self, activity: Activity, stage: str) -> Snapshot:
         """With no ranker. Histories are whole, since each request reads them only up to its own time."""
         self.progress(stage, 0, 1)
-        queries = good_queries(activity, self.index)
-        learned = learn(self.products, self.index, self.phrases, queries, activity, self.progress, stage)
+        queries = good_queries(activity, self.index, self.cache)
+        rewrites = RobustCache.merge([self.cache, RobustCache.build(queries["phrase"], None, queries["shoppers"])])
+        learned = learn(self.products, self.index, self.phrases, rewrites, activity, self.progress, stage)
         suggestions = build_suggestions(self.phrases, queries, self.index, self.settings)
         return Snapshot(
             "",

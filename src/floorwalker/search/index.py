@@ -73,9 +73,11 @@ class TextIndex:
 
     def overlap(self, term: int, other: int) -> int:
         """How many products have both terms."""
-        if UNKNOWN in (term, other):
-            return 0
-        return _overlap(*sorted((self.postings[term][0], self.postings[other][0]), key=len))
+        return 0 if UNKNOWN in (term, other) else _overlap(self.postings.starts, self.postings.columns, term, other)
+
+    def times_spelt(self, spelling: str) -> int:
+        number = self.spellings.number(spelling)
+        return 0 if number == UNKNOWN else self.spelling_counts.item(number)
 
     def score(self, clauses: list[Clause], word_weights: list[float]) -> Scored:
         """Every product that meets a clause."""
@@ -152,8 +154,11 @@ def _bits(mask: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _overlap(shorter: np.ndarray, longer: np.ndarray) -> int:
-    """The size of the intersection of two sorted arrays."""
+def _overlap(starts: np.ndarray, products: np.ndarray, term: int, other: int) -> int:
+    """The size of the intersection of two terms' postings, which are sorted."""
+    shorter, longer = products[starts[term] : starts[term + 1]], products[starts[other] : starts[other + 1]]
+    if len(shorter) > len(longer):
+        shorter, longer = longer, shorter
     common, place = 0, 0
     for product in shorter:
         step = 1

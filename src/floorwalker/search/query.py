@@ -28,7 +28,7 @@ class Query:
     """Normalised text, compiled against an index. With `prefix`, its last word may be unfinished."""
 
     def __init__(self, index: TextIndex, text: str, prefix: bool = False) -> None:
-        self.index, self.text = index, text
+        self.index, self.text, self.prefix = index, text, prefix
         self.words = index.language.words(text)
         self.terms = [word.term for word in self.words if word.term]
         self.key = " ".join(self.terms)
@@ -76,6 +76,11 @@ class Query:
     def is_met(self) -> bool:
         """Whether some product has every word."""
         return not self.unknown() and self.scored.words.max(initial=0) == self.n_words
+
+    def is_in_catalog(self) -> bool:
+        """Whether it is met, and not by way of a misspelling whose stem is a word: `vaneity` stems to `vane`."""
+        spelt = self.words[:-1] if self.prefix else self.words
+        return all(word.text in self.index.spellings for word in spelt if word.role is Role.WORD) and self.is_met()
 
     def _number_words(self) -> list[int]:
         """A bit for each distinct word that a product must have, and 0 for the others."""

@@ -1,137 +1,100 @@
-"""Correcting a query word by word against the catalog, for when no whole cached query is near."""
+"""Correcting a query word by word, as a noisy channel: a mend must make it likelier by more than its edits cost."""
 
 import math
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from operator import mul, sub
 
-from floorwalker.search.query import Query, completions
+from floorwalker.data.ids import UNKNOWN
+from floorwalker.rose import RobustCache
+from floorwalker.search.mends import Mend, mends
+from floorwalker.search.query import Query
 from floorwalker.text import Role, Word
 
-# A mend is judged as by a noisy channel: log P(mend | the other words) - NATS_PER_EDIT * edits.
-NATS_PER_EDIT = 5.0
-SPLIT_COST = 1.0  # edits
-COMPLETION_COST = 0.8
-SMOOTHING = 2.0  # products: how much evidence it takes to believe that two words go together
-SHORTEST_DOUBTED = 4  # letters. Among shorter real words, nearly every one is an edit from another
-MAX_MENDS = 4  # a query with more unknown words is not a misspelling
+# In nats. `benchmarks/shop_spelling.py --fit` fits them to simulated typos in the queries of three shops.
+WEIGHTS = {
+    "known words": -0.93,
+    "frequency": 0.59,  # the log of the share of products that have the word
+    "spelling": 0.22,  # the log of the share of those that spell it so
+    "new spellings": -1.31,  # known by their stem alone, or as two words
+    "unknown words": -5.7,
+    "unknown letters": -0.9,
+    "side by side": 0.3,  # how much oftener than by chance neighbouring words are neighbours in products
+    "together": 0.63,  # and how much oftener two words are in one product
+    "edits": -3.52,
+    "edits per letter": -1.78,
+    "mend": -0.8,
+}
+SMOOTHING = 3.0  # products: how much evidence it takes to believe that two words go together
+CONTEXT = 4  # words to either side of a mend
+MAX_MENDS = 4  # a query that needs more is not a misspelling
 
 
-class Mend(NamedTuple):
-    start: int  # the places of the words that it replaces
-    end: int
-    text: str
-    cost: float
-
-
-def correct(query: Query) -> Query:
-    """Replace the words that no product has, then at most one real word that is plainly a slip."""
-    tried: set[str] = set()
+def correct(query: Query, phrases: RobustCache) -> Query:
+    """Make the best mend until none is worth its cost. Each one is context for the next."""
     for _ in range(MAX_MENDS):
-        unknown = [place for place in query.unknown() if query.words[place].text not in tried]
-        if not unknown:
+        judge = Judge(query)
+        gain, best = max(((judge.gain(mend), mend) for mend in mends(query, phrases)), default=(0.0, None))
+        if best is None or gain <= 0:
             break
-        tried.add(query.words[unknown[0]].text)
-        query = _mend_unknown(query, unknown[0])
-    return query if query.n_words < 2 or query.is_met() else _mend_real_word(query)
-
-
-def _mend_unknown(query: Query, place: int) -> Query:
-    judged = [(_judge(query, mend), mend) for mend in _mends(query, place) if _is_supported(query, mend)]
-    return _apply(query, max(judged)[1]) if judged else query
-
-
-def _mend_real_word(query: Query) -> Query:
-    """`join compound` is `joint compound`, if the catalog has the second phrase and no product has the first."""
-    judged = []
-    for place, word in enumerate(query.words):
-        if (
-            word.role is Role.WORD
-            and len(word.text) >= SHORTEST_DOUBTED
-            and not _neighbourly(query, place, place + 1, [word])
-        ):
-            as_typed = _judge(query, Mend(place, place + 1, word.text, 0))
-            for mend in _mends(query, place):
-                if mend.cost <= 1 and _neighbourly(query, mend.start, mend.end, query.index.language.words(mend.text)):
-                    judged.append((_judge(query, mend) - as_typed, mend))
-    if judged and max(judged)[0] > 0 and (mended := _apply(query, max(judged)[1])).is_met():
-        return mended
+        query = mended(query, best)
     return query
 
 
-def _mends(query: Query, place: int) -> Iterator[Mend]:
-    index, word = query.index, query.words[place]
-    if word.role is not Role.WORD or _is_in_code(query, word):
-        return
-    for text, cost in index.speller.candidates(word.text):
-        yield Mend(place, place + 1, text, cost)
-    for cut in range(2, len(word.text) - 1):
-        if word.text[:cut] in index.spellings and word.text[cut:] in index.spellings:
-            yield Mend(place, place + 1, f"{word.text[:cut]} {word.text[cut:]}", SPLIT_COST)
-    for start in (place - 1, place):
-        pair = query.words[max(start, 0) : start + 2]
-        if len(pair) == 2 and all(part.role is Role.WORD for part in pair):
-            for text, cost in index.speller.candidates(pair[0].text + pair[1].text, limit=2):
-                if cost <= 1:
-                    yield Mend(start, start + 2, text, cost + SPLIT_COST / 2)
-    if place == len(query.words) - 1:
-        for text in completions(index, word.text)[:4]:
-            yield Mend(place, place + 1, text, COMPLETION_COST)
-
-
-def _is_in_code(query: Query, word: Word) -> bool:
-    """A few letters beside a digit are part of a model number, which no speller should touch."""
-    return len(word.text) <= 4 and re.search(rf"\d-?{word.text}\b|\b{word.text}-?\d", query.text) is not None
-
-
-def _others(query: Query, mend: Mend) -> list[int]:
-    """The terms of the query's other words, as far as the catalog has them."""
-    words = query.words[: mend.start] + query.words[mend.end :]
-    terms = (query.index.terms.number(word.term) for word in words if word.role is Role.WORD)
-    return [term for term in terms if term >= 0]
-
-
-def _terms(query: Query, mend: Mend) -> list[int]:
-    """The terms of a mend. A synonym that no product has is stood in for by one that some do."""
-    index, terms = query.index, []
-    for word in index.language.words(mend.text):
-        numbers = map(index.terms.number, [word.term, *index.synonyms.get(word.term, ())])
-        terms.append(max(numbers, key=index.count))
-    return terms
-
-
-def _is_supported(query: Query, mend: Mend) -> bool:
-    """A correct word that the shop does not sell is better left alone than turned into a far one that it does."""
-    index, terms, others = query.index, _terms(query, mend), _others(query, mend)
-    if len(terms) == 2 and not index.overlap(*terms):
-        return False
-    return mend.cost <= 1 or not others or any(index.overlap(terms[0], other) for other in others)
-
-
-def _judge(query: Query, mend: Mend) -> float:
-    index, terms = query.index, _terms(query, mend)
-    count = index.overlap(*terms) if len(terms) == 2 else index.count(terms[0])
-    nats = math.log(count + 0.5) - NATS_PER_EDIT * mend.cost
-    for other in _others(query, mend):
-        by_chance = index.count(other) / index.n_products
-        together = min(index.overlap(term, other) for term in terms)
-        nats += math.log((min(together, count) + SMOOTHING * by_chance) / (count + SMOOTHING) / by_chance)
-    return nats + math.log1p(_neighbourly(query, mend.start, mend.end, index.language.words(mend.text)))
-
-
-def _neighbourly(query: Query, start: int, end: int, words: list[Word]) -> int:
-    """How many products have these words right beside those that come before or after them in the query."""
-    index = query.index
-    beside = [*query.words[max(start - 1, 0) : start], words[0]], [words[-1], *query.words[end : end + 1]]
-    return sum(
-        index.count(index.terms.number(index.language.joined(*pair)))
-        for pair in beside
-        if len(pair) == 2 and pair[0].role is pair[1].role is Role.WORD
-    )
-
-
-def _apply(query: Query, mend: Mend) -> Query:
+def mended(query: Query, mend: Mend) -> Query:
     """The query with the mend written in, and all else just as it was typed."""
     spans = query.index.language.spans(query.text)
     start, end = spans[mend.start][0], spans[mend.end - 1][1]
     return Query(query.index, query.text[:start] + mend.text + query.text[end:])
+
+
+class Judge:
+    """Weighs the mends of one query against a language model that is read off the index."""
+
+    def __init__(self, query: Query) -> None:
+        self._index, self._words = query.index, query.words
+        self._term = cache(self._find_term)
+        self._as_typed = cache(lambda start, end: self._fluency(start, end, self._words[start:end]))
+
+    def gain(self, mend: Mend) -> float:
+        return sum(map(mul, WEIGHTS.values(), self.evidence(mend)))
+
+    def evidence(self, mend: Mend) -> list[float]:
+        """In the order of `WEIGHTS`."""
+        fluency = self._fluency(mend.start, mend.end, self._index.language.words(mend.text))
+        return [*map(sub, fluency, self._as_typed(mend.start, mend.end)), mend.cost, mend.cost / len(mend.text), 1.0]
+
+    def _fluency(self, start: int, end: int, words: list[Word]) -> list[float]:
+        """What `words` would add to the likelihood of the query, in place of those from `start` to `end`."""
+        index = self._index
+        before, after = self._words[max(start - CONTEXT, 0) : start], self._words[end : end + CONTEXT]
+        others = [self._term(word) for word in before + after if word.role in (Role.WORD, Role.NUMBER)]
+        known = frequency = spelling = new = unknown = letters = together = 0.0
+        for place, word in enumerate(words):
+            if count := index.count(term := self._term(word)):
+                known += 1
+                frequency += math.log(count / index.n_products)
+                times = index.times_spelt(word.text)
+                spelling, new = spelling + math.log(min(1, (times + 0.5) / count)), new + (not times)
+                company = [*others, *map(self._term, words[:place])]
+                lifts = [self._lift(index.overlap(term, other), term, other) for other in company]
+                together += sum(lifts) / math.sqrt(len(lifts) or 1)
+            else:
+                unknown, letters = unknown + 1, letters + len(word.text)
+        row = [*before[-1:], *words, *after[:1]]
+        side_by_side = sum(
+            self._lift(index.count(index.terms.number(pair)), self._term(row[left]), self._term(row[right]))
+            for left, right, pair in index.language.pairs(row)
+        )
+        return [known, frequency, spelling, new, unknown, letters, side_by_side, together]
+
+    def _lift(self, both: int, term: int, other: int) -> float:
+        """Never below 0: shoppers do put together words that no product does."""
+        if not both or UNKNOWN in (term, other):
+            return 0.0
+        count = self._index.count
+        return math.log1p(both * self._index.n_products / (count(term) + SMOOTHING) / (count(other) + SMOOTHING))
+
+    def _find_term(self, word: Word) -> int:
+        """A synonym that no product has is stood in for by one that some do."""
+        index = self._index
+        return max(map(index.terms.number, [word.term, *index.synonyms.get(word.term, ())]), key=index.count)

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+from rapidfuzz.distance import OSA
+
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.rose import RobustCache
 from floorwalker.search.query import Query
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.spelling import correct
+from floorwalker.text import Role
 
 LEAST_CONFIDENCE = 0.3  # below this, the query spans several types
 
 
 def rewrite(typed: Query, cache: RobustCache) -> Query:
-    """Leave a query alone if some product meets it. Otherwise try ROSE, then go word by word."""
-    if not typed.n_words or typed.is_met():
+    """Leave a query alone if it is in the catalog's words. Otherwise ask ROSE, then go word by word."""
+    if not typed.n_words or typed.is_in_catalog():
         return typed
-    if match := cache.lookup(typed.text):
-        cached, unknown = Query(typed.index, match.query), typed.unknown()
-        if cached.key == typed.key:
-            return typed  # these very words serve shoppers well, whatever the catalog calls the product
-        known = {word.term for place, word in enumerate(typed.words) if word.term and place not in unknown}
-        if unknown and known.issubset(cached.terms):
-            return cached
-    return correct(typed)
+    whole = _nearest(typed, cache)
+    if whole and whole.key == typed.key:
+        return typed  # these very words serve shoppers well, whatever the catalog calls the product
+    if whole and OSA.distance(whole.text, typed.text) <= 1:
+        return whole
+    by_word = correct(typed, cache)
+    is_nearer = whole and OSA.distance(whole.text, typed.text) <= OSA.distance(by_word.text, typed.text)
+    return whole if whole and (is_nearer or by_word.unknown()) else by_word
+
+
+def _nearest(typed: Query, cache: RobustCache) -> Query | None:
+    """The cached query that this one is a spelling of, if it keeps every word that the catalog has."""
+    if not (match := cache.lookup(typed.text)):
+        return None
+    cached, spellings = Query(typed.index, match.query), typed.index.spellings
+    kept = "".join(word.text for word in cached.words)
+    real = (word for word in typed.words if word.role is Role.WORD and word.text in spellings)
+    return cached if all(word.term in cached.terms or word.text in kept for word in real) else None
 
 
 def product_type(snapshot: Snapshot, query: Query) -> tuple[int, float]:

@@ -14,7 +14,7 @@ from cachetools import LRUCache
 
 from floorwalker.data.changes import Change, Erasure, Event, ProductChange, digest
 from floorwalker.data.clock import micros
-from floorwalker.data.history import STRENGTHS, History, user_key, visitor_key
+from floorwalker.data.history import LONGEST_HISTORY, STRENGTHS, History, user_key, visitor_key
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.requests import Request, SearchRequest
 from floorwalker.search.snapshot import Snapshot
@@ -88,18 +88,16 @@ class View:
         if time > self._clock[-1][1]:
             self._clock.append((position, time))
         keys = _keys(event)
-        if len(keys) == 2 and self._is_first_login(keys[1]):
+        if len(keys) == 2 and keys[1] not in self._logged_in:
             self._logged_in.add(keys[1])
-            self._logins[digest(keys[0])].append((position, keys[1]))
+            # On a shared browser, what was done before logging in belongs to the first user who did.
+            if self._number(keys[1]) not in self.snapshot.histories.linked.values:
+                self._logins[digest(keys[0])].append((position, keys[1]))
         if keys and event.item and event.event in STRENGTHS:
             product = self.snapshot.products.product_named(event.item)
             rating = event.rating if event.event == "rating" and event.rating is not None else math.nan
             if product != UNKNOWN:
                 self._actions[digest(keys[0])].append((position, (product, STRENGTHS[event.event], rating, time)))
-
-    def _is_first_login(self, visitor: str) -> bool:
-        """On a shared browser, what was done before logging in belongs to the first user who did."""
-        return visitor not in self._logged_in and self._number(visitor) not in self.snapshot.histories.linked.values
 
     def new_search_id(self) -> str:
         """32 hexadecimal digits, which begin with the position in the log, so that any worker can rewind to it."""
@@ -127,7 +125,8 @@ class View:
             keys += [visitor for at, visitor in self._logins.get(digest(keys[0]), ()) if at <= position]
         keys = list(dict.fromkeys(keys))
         parts = [histories.of_owner(self._number(key)) for key in keys]
-        if live := [action for key in keys for at, action in self._actions.get(digest(key), ()) if at <= position]:
+        latest = (entry for key in keys for entry in self._actions.get(digest(key), [])[-LONGEST_HISTORY:])
+        if live := [action for at, action in latest if at <= position]:
             parts.append(History.of(sorted(live, key=lambda action: action[-1])))
         return Shopper(number, History.merge(parts), now)
 

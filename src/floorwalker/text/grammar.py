@@ -25,6 +25,7 @@ _ENGLISH_PLURALS = {
     "teeth": "tooth",
     "woman": "women",
 }
+_ENGLISH_ABBREVIATIONS = {"cu": "cubic", "sq": "square", "dia": "diameter", "fl": "fluid", "pkg": "package"}
 _ENGLISH_NUMBERS = {
     name: str(number)
     for number, name in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
@@ -32,7 +33,7 @@ _ENGLISH_NUMBERS = {
 
 GRAMMARS = {
     "english": Grammar(
-        "a an and at by of on or the to x", "for in with", irregular=_ENGLISH_PLURALS | _ENGLISH_NUMBERS
+        "a an and at by of on or the to x", "for in with", irregular=_ENGLISH_PLURALS | _ENGLISH_ABBREVIATIONS | _ENGLISH_NUMBERS
     ),
     "german": Grammar("das der die ein eine oder und von x zu", "aus fur in mit"),
     "dutch": Grammar("de een en het of van x", "in met voor"),
