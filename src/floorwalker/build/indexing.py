@@ -20,13 +20,13 @@ from floorwalker.data.ids import UNKNOWN, IdMap
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
 from floorwalker.rose import Speller
-from floorwalker.search.index import CODE, CODE_TAIL, HEAD, TextIndex
+from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD, TextIndex
 from floorwalker.search.query import LONGEST_SYNONYM, SHORTEST_CODE
 from floorwalker.text import LANGUAGES, Language, Role, Word, fold, language_named
 from floorwalker.text.tokens import squash
 
 K1 = 1.2  # BM25's usual saturation
-TAIL_WEIGHT = 0.5  # of the words after a title's first preposition: "case for phone" is hardly about phones
+TAIL_WEIGHT = 0.3  # of the words after a title's first preposition: "case for phone" is hardly about phones
 DESCRIPTORS = 12
 COMMONEST_DESCRIPTOR = 0.05  # share of the catalog
 SPELT = frozenset({Role.WORD, Role.UNIT, Role.LINK, Role.PREPOSITION})  # what the speller knows
@@ -41,7 +41,7 @@ class Field(NamedTuple):
 
 
 FIELDS = {
-    "title": Field(1.0, 0.6, has_heads=True),
+    "title": Field(1.0, 0.75, has_heads=True),
     "type": Field(0.7, 0.3, has_heads=True),
     "brand": Field(0.7, 0.0),
     "category": Field(0.3, 0.0),
@@ -157,6 +157,7 @@ class _Reader:
             for left, _, term in language.pairs(words):
                 weights.setdefault(term, 1.0 if left < main else TAIL_WEIGHT)
         if field.has_heads:
+            weights |= {FORM + word.form: weights[word.term] for word in words if word.role is Role.WORD}
             for place in language.heads(words):
                 weights[HEAD + words[place].term] = 1.0
         for word in words:

@@ -18,6 +18,7 @@ from floorwalker.text import Language, language_named
 
 # Terms that are not words begin with a sign that no word can.
 HEAD = "^"  # the head noun of a title or category
+FORM = "="  # a word as it is written, less any plural: `siding` is not quite `side`
 CODE = "#"  # a whole SKU, without its separators
 CODE_TAIL = "~"  # a SKU from one of its separators onwards
 

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from floorwalker.data.ids import UNKNOWN
-from floorwalker.search.index import CODE, CODE_TAIL, HEAD, MAX_WORDS, Clause, Scored, TextIndex
+from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD, MAX_WORDS, Clause, Scored, TextIndex
 from floorwalker.search.kernels import top
 from floorwalker.text import Role, Word
 from floorwalker.text.tokens import squash
@@ -14,9 +14,12 @@ from floorwalker.text.tokens import squash
 # Shares of a word's weight. The typed word earns all of it, so it outranks whatever stands in for it.
 SYNONYM_SHARE = 0.7
 COMPLETION_SHARE = 0.7
-# Bonuses, as shares of the weight of the words concerned. Round figures, not fitted to any data.
-ORDER_BONUS = 0.15
-HEAD_BONUS = 0.5
+# Bonuses, as shares of the weight of the words concerned. Tuned on the titles of three catalogs,
+# with categories and clicks as the judges: see `benchmarks/shop_text.py`.
+ORDER_BONUS = 0.25
+HEAD_BONUS = 0.3
+FORM_BONUS = 0.25
+HEAD_PLACE_GAIN = 3.0  # how much likelier a word is to name the product than the word before it
 
 LONGEST_SYNONYM = 4  # words
 SHORTEST_CODE = 4  # characters; a shorter SKU is found only as the whole query
@@ -53,7 +56,10 @@ class Query:
         for place in pairs:
             bonus = ORDER_BONUS * self._weight_of(self.clauses[place].covers)
             self.clauses[place] = self.clauses[place]._replace(bonus=bonus)
-        for place in index.language.heads(self.words)[-1:]:
+        for word, bit in dict.fromkeys(zip(self.words, self._bits, strict=True)):
+            if word.role is Role.WORD:
+                self._add(FORM + word.form, bit, 0.0, FORM_BONUS * self._weight_of(bit))
+        if (place := self._head()) is not None:
             bit = self._bits[place]
             self._add(HEAD + self.words[place].term, bit, 1.0, HEAD_BONUS * self._weight_of(bit))
 
@@ -89,6 +95,18 @@ class Query:
             if _is_required(word, is_last=place == len(self.words) - 1) and len(bits) < MAX_WORDS:
                 bits.setdefault(word.term, 1 << len(bits))
         return [bits.get(word.term, 0) for word in self.words]
+
+    def _head(self) -> int | None:
+        """The place of the word that names the product. Shoppers do not always put it last: `water heater gas`."""
+        index, language = self.index, self.index.language
+        places = [place for place in range(language.main_part(self.words)) if self.words[place].role is Role.WORD]
+
+        def odds(place: int) -> float:
+            term = self.words[place].term
+            heads, uses = (index.count(index.terms.number(sign + term)) for sign in (HEAD, ""))
+            return (heads + 0.5) / (uses + 1) * HEAD_PLACE_GAIN ** (-place if language.head_first else place)
+
+        return max(places, key=odds, default=None)
 
     def _add(self, term: str, covers: int, share: float, bonus: float = 0.0) -> bool:
         """Add a clause if any product has the term."""

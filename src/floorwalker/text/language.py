@@ -34,6 +34,11 @@ class Word(NamedTuple):
     term: str  # stemmed
     role: Role
 
+    @property
+    def form(self) -> str:
+        """The same for a singular and its plural in -s, but not for other words with one stem."""
+        return f"{self.term} {self.text.rstrip('seiy')}"
+
 
 _BREAK = Word("", "", Role.BREAK)
 
