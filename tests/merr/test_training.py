@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 from merr.planted import purchases, walks
 
 from floorwalker.merr import Feedback, MerrSvdpp
-from floorwalker.merr.examples import Entries, in_folds, in_order
+from floorwalker.merr.examples import Entries, in_folds, in_order, shuffle_moments
 from floorwalker.merr.feedback import FIVE_STARS, Histories
 from floorwalker.merr.sampling import Rivals
 from floorwalker.merr.training import MOST_PASSES, PATIENCE, best_of
@@ -37,7 +39,7 @@ def test_one_thread_repeats_exactly():
 def test_training_stops_early_on_noise_and_then_uses_every_action():
     rng, passes = np.random.default_rng(0), []
     noise = Feedback(RING.users, *purchases(rng.integers(400, size=len(RING.users))), RING.times, 2000, 400)
-    factors = MerrSvdpp(dimensions=16).fit_numbers(noise, on_pass=lambda: passes.append(1))
+    factors = MerrSvdpp(dimensions=16, threads=1).fit_numbers(noise, on_pass=lambda: passes.append(1))
     assert len(passes) < MOST_PASSES / 2
     buyers = np.bincount(Histories.of(noise, FIVE_STARS).items)
     assert factors.item_biases == pytest.approx(np.log1p(buyers))
@@ -75,11 +77,29 @@ def test_examples_in_order_see_only_the_past_and_repeat_no_target(lengths):
 def test_folds_predict_each_item_once_from_its_own_user(lengths):
     histories = histories_of(lengths)
     entries, predicted = Entries.of(histories, fading=0.0), []
-    for user, begin, first, last, end in in_folds(entries, np.random.default_rng(0)):
+    for user, begin, first, last, end in in_folds(entries):
         assert sorted(entries.items[begin:end]) == histories.of_user(user)[0].tolist()
         assert last - first < end - begin
         predicted += entries.items[first:last].tolist()
     assert sorted(predicted) == histories.items.tolist()
+
+
+@pytest.mark.parametrize(
+    ("times", "orders"),
+    [
+        (np.array([1, 2, 2, 2, 3]), {"01234", "02134"}),
+        (None, {"".join(first) + second for first in permutations("012") for second in ("34", "43")}),
+    ],
+)
+def test_only_a_users_simultaneous_actions_change_places(times, orders):
+    users, items, weights = np.int32([0, 0, 0, 1, 1]), np.arange(5), np.arange(5) + 1.0
+    histories = Histories.of(Feedback(users, items, np.full(5, np.nan), weights, times, 2, 5), FIVE_STARS)
+    entries, rng, seen = Entries.of(histories, fading=0.0), np.random.default_rng(0), set()
+    for _ in range(200):
+        shuffle_moments(entries, histories.moments, rng.random(5, np.float32))
+        assert entries.pulls.tolist() == entries.relevance.tolist() == weights[entries.items].tolist()
+        seen.add("".join(map(str, entries.items)))
+    assert seen == orders
 
 
 @pytest.mark.parametrize("size", [1, 10, 39, 40, 100])

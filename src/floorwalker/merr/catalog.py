@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floorwalker.merr.adagrad import Table
-from floorwalker.merr.examples import Entries, in_folds, in_order
+from floorwalker.merr.examples import Entries, in_folds, in_order, shuffle_moments
 from floorwalker.merr.factors import Factors
 from floorwalker.merr.feedback import Histories
 from floorwalker.merr.sampling import Rivals
@@ -51,7 +51,7 @@ class CatalogLearner:
         )
 
     def pass_over(self, histories: Histories) -> Pass:
-        rng, cut = self._job.rng, in_order if histories.timed else in_folds
+        rng = self._job.rng
         entries, sampler = Entries.of(histories, self._tuning.fading), Rivals.among(histories, RIVALS)
         # Learning the biases gained nothing, and this way a user with no history gets the best sellers.
         self.factors.item_biases[:] = np.log1p(np.bincount(entries.items, entries.relevance, histories.n_items))
@@ -64,7 +64,8 @@ class CatalogLearner:
                     climb(self._model, entries, batch, rivals, offsets)
 
         def run() -> None:
-            examples = cut(entries, rng)
+            shuffle_moments(entries, histories.moments, rng.random(len(entries.items), np.float32))
+            examples = in_order(entries, rng) if histories.timed else in_folds(entries)
             threads = max(1, min(self._job.threads, len(examples) // (BATCH * BATCHES_PER_THREAD)))
             shares = np.array_split(rng.permutation(len(examples)), threads)
             with ThreadPoolExecutor(threads) as pool:  # They share the model without locks (Hogwild).

@@ -55,6 +55,23 @@ def expected_relevance(histories: Histories) -> np.ndarray:
     return relevance
 
 
+@kernel
+def shuffle_moments(entries: Entries, moments: np.ndarray, draws: np.ndarray) -> None:
+    """Fisher and Yates's shuffle of the entries of each moment, given uniform `draws` (n,) from [0, 1).
+
+    Such entries, the items of one basket say, have no true order, and a fixed one would be learnt by heart.
+    """
+    _, items, pulls, relevance, _ = entries
+    first = 0
+    for a in range(len(items)):
+        if moments[a] != moments[first]:
+            first = a
+        b = first + int(draws[a] * (a - first + 1))
+        items[a], items[b] = items[b], items[a]
+        pulls[a], pulls[b] = pulls[b], pulls[a]
+        relevance[a], relevance[b] = relevance[b], relevance[a]
+
+
 def in_order(entries: Entries, rng: np.random.Generator) -> np.ndarray:
     """Examples (n, 5) that predict each entry from those before it."""
     lengths = np.diff(entries.starts)
@@ -67,9 +84,8 @@ def in_order(entries: Entries, rng: np.random.Generator) -> np.ndarray:
     return np.column_stack([users, np.maximum(start, first - RECALLED), first, last, last])
 
 
-def in_folds(entries: Entries, rng: np.random.Generator) -> np.ndarray:
-    """Shuffle each history in place. Then, examples (n, 5) that predict each part of it from the others."""
-    _shuffle_each(entries, rng.random(len(entries.items), np.float32))
+def in_folds(entries: Entries) -> np.ndarray:
+    """Examples (n, 5) that predict each part of a history from the others."""
     lengths = np.diff(entries.starts)
     folds = np.where(lengths > 1, np.minimum(lengths, FOLDS), 0)
     users, fold = _count_off(folds)
@@ -94,15 +110,3 @@ def _count_off(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair (u, k) with k below counts[u]."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
-
-
-@kernel
-def _shuffle_each(entries: Entries, draws: np.ndarray) -> None:
-    """Fisher and Yates's shuffle within each history, given a uniform draw from [0, 1) for each entry."""
-    starts, items, pulls, relevance, _ = entries
-    for user in range(len(starts) - 1):
-        for a in range(starts[user] + 1, starts[user + 1]):
-            b = starts[user] + int(draws[a] * (a - starts[user] + 1))
-            items[a], items[b] = items[b], items[a]
-            pulls[a], pulls[b] = pulls[b], pulls[a]
-            relevance[a], relevance[b] = relevance[b], relevance[a]

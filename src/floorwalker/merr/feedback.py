@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,6 +58,7 @@ class Histories:
     items: np.ndarray
     stars: np.ndarray  # the latest rating, moved to a scale of 1 to 5, or NaN
     weights: np.ndarray  # that of the strongest action
+    moments: np.ndarray  # int32, shared by a user's entries of the same time, and by all of them if there are no times
     n_items: int
     timed: bool
     scale: Scale  # what the stars were moved from
@@ -69,7 +71,8 @@ class Histories:
         items = feedback.items[order].astype(np.int32, copy=False)
         stars = to_stars(feedback.ratings[order].astype(np.float32, copy=False), *scale)
         weights = feedback.weights[order].astype(np.float32, copy=False)
-        repeated = cls(starts, items, stars, weights, int(feedback.n_items), feedback.times is not None, scale)
+        moments = _runs_of(key[order] for key in keys)
+        repeated = cls(starts, items, stars, weights, moments, int(feedback.n_items), feedback.times is not None, scale)
         return repeated.where(_merge_each(starts, items, stars, weights))
 
     @property
@@ -89,7 +92,14 @@ class Histories:
     def where(self, kept: np.ndarray) -> Histories:
         """Only the entries that the mask keeps."""
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
-        return replace(self, starts=starts, items=self.items[kept], stars=self.stars[kept], weights=self.weights[kept])
+        items, stars, weights, moments = (each[kept] for each in (self.items, self.stars, self.weights, self.moments))
+        return replace(self, starts=starts, items=items, stars=stars, weights=weights, moments=moments)
+
+
+def _runs_of(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """A number for each row, which rises wherever any column changes."""
+    changes = [column != np.roll(column, 1) for column in columns]
+    return np.cumsum(np.any(changes, axis=0), dtype=np.int32)
 
 
 @kernel
