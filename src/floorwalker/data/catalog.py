@@ -29,21 +29,25 @@ PRODUCT_ID = pl.coalesce("group_id", "id")
 def clean_catalog(table: Table) -> pl.DataFrame:
     """Every known column in its type, followed by the shop's own columns."""
     table.require("id", "title")
-    catalog = with_all_columns(clean_rows(table))
-    # Exports often give the title on a product's first variant alone.
-    catalog = catalog.with_columns(pl.col("title").fill_null(pl.col("title").drop_nulls().first().over(PRODUCT_ID)))
-    table.refuse(catalog["title"].is_null(), "the title is empty")
-    return _once_each(table, catalog)
+    return with_all_columns(_once_each(table, _titled(table, clean_rows(table))))
 
 
 def merge_catalog(catalog: pl.DataFrame, table: Table) -> pl.DataFrame:
     """Add the table's new products to a catalog, and overwrite the columns that it has for the others."""
     rows = clean_rows(table)
     if "title" in table:
-        table.refuse(rows["title"].is_null(), "the title is empty")
+        rows = _titled(table, rows)
     else:
         table.refuse(~rows["id"].is_in(catalog["id"].implode()), "is new, so it needs a title", "id")
     return with_all_columns(merge_rows(catalog, _once_each(table, rows)))
+
+
+def _titled(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Exports often give the title on a product's first variant alone."""
+    if "group_id" in table:
+        rows = rows.with_columns(pl.col("title").fill_null(pl.col("title").drop_nulls().first().over(PRODUCT_ID)))
+    table.refuse(rows["title"].is_null(), "the title is empty")
+    return rows
 
 
 def _once_each(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
@@ -68,7 +72,7 @@ def clean_rows(table: Table) -> pl.DataFrame:
 def _clean_column(table: Table, name: str) -> pl.Series:
     match name:
         case "price":
-            return table.number(name)
+            return table.number(name, large=True)
         case "in_stock" | "hidden":
             return table.flag(name)
         case "tags":
@@ -77,7 +81,7 @@ def _clean_column(table: Table, name: str) -> pl.Series:
             return table.texts(name, ">").list.join(LEVEL_SEPARATOR).replace("", None)
         case "group_id":
             return table.optional_text(name)
-    return table.text(name) if name in COLUMNS or table.frame[name].dtype == pl.String else table.frame[name]
+    return table.text(name) if name in COLUMNS else table.anything(name)
 
 
 def with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
@@ -87,6 +91,8 @@ def with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
 
 def merge_rows(catalog: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """Overwrite the columns that `rows` has, by id, and add the ids that are new."""
+    if uneven := [name for name in rows.columns if _is_list_in_one(name, catalog, rows)]:
+        catalog, rows = (frame.with_columns(_as_list(frame[name]) for name in uneven) for frame in (catalog, rows))
     untouched = catalog.select("id", pl.exclude(rows.columns))
     merged = pl.concat(
         [
@@ -97,6 +103,17 @@ def merge_rows(catalog: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     )
     order = pl.concat([catalog["id"], rows["id"]]).unique(maintain_order=True).to_frame()
     return order.join(merged, on="id", maintain_order="left")
+
+
+def _is_list_in_one(name: str, *frames: pl.DataFrame) -> bool:
+    return len({frame[name].dtype == pl.List for frame in frames if name in frame.columns}) > 1
+
+
+def _as_list(cells: pl.Series) -> pl.Series | pl.Expr:
+    if cells.dtype == pl.List:
+        return cells
+    text = pl.col(cells.name).cast(pl.String)
+    return pl.when(text.is_not_null()).then(pl.concat_list(text))
 
 
 def product_numbers(catalog: pl.DataFrame) -> pl.Series:

@@ -27,6 +27,8 @@ COLUMNS: dict[str, pl.DataType] = {
 }
 CLOCK_SKEW = timedelta(minutes=10)
 MAX_POSITION = 1_000_000
+MAX_RATING = 100
+MAX_TEXT = 512  # characters in a field of a live event, as in a request
 
 # Two events are the same if their ids are or, lacking ids, their content and time.
 IDENTITY = (
@@ -39,7 +41,8 @@ IDENTITY = (
 
 def clean_events(table: Table) -> pl.DataFrame:
     """A log, with every column in its type. Columns that are not ours are left out."""
-    table.require("event", "time")
+    if table.frame.columns:  # an empty list of records has none
+        table.require("event", "time")
     times = table.time("time")
     table.refuse(times.is_null(), "the time is empty")
     return _clean(table, times)
@@ -49,24 +52,31 @@ def clean_live_events(table: Table) -> pl.DataFrame:
     """Events as they happen: one without a time happened now, and a field that is not ours is a mistake."""
     table.require("event")
     if unknown := [name for name in table.frame.columns if name not in COLUMNS]:
-        raise InputError(f"{table.source}: {unknown[0]!r} is not one of the fields {', '.join(COLUMNS)}")
-    return _clean(table, table.time("time").fill_null(wall_clock()))
+        raise InputError(f"{table.source}: {unknown[0][:60]!r} is not one of the fields {', '.join(COLUMNS)}")
+    events = _clean(table, table.time("time").fill_null(wall_clock()))
+    for name in table.frame.columns:
+        if COLUMNS[name] == pl.String and name != "event":
+            table.refuse(events[name].str.len_chars() > MAX_TEXT, f"is longer than {MAX_TEXT} characters", name)
+    return events
 
 
 def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
-    table.refuse(times.dt.epoch("us") > micros(wall_clock() + CLOCK_SKEW), "is in the future", "time")
+    """Checks of absent columns are skipped, since for one live event each check costs more than the write."""
+    if "time" in table:
+        table.refuse(times.to_physical() > micros(wall_clock() + CLOCK_SKEW), "is in the future", "time")
     kinds = table.text("event").str.to_lowercase()
     table.refuse(kinds.is_null(), "the event is empty")
     table.refuse(~kinds.is_in(KINDS), f"is not one of {', '.join(KINDS)}", "event")
-    positions = table.number("position")
+    items, positions, ratings = table.text("item"), table.number("position"), table.number("rating")
+    if items.has_nulls():
+        table.refuse((kinds != "search") & items.is_null(), "needs an item", "event")
+    table.refuse((kinds == "rating") & ratings.is_null(), "needs a rating", "event")
+    if "rating" in table:
+        table.refuse(ratings.abs() > MAX_RATING, f"is beyond {MAX_RATING}", "rating")
     if "position" in table:
-        is_position = (positions % 1 == 0) & positions.is_between(0, MAX_POSITION)
+        is_position = (positions % 1 == 0) & (positions >= 0) & (positions <= MAX_POSITION)
         table.refuse(~is_position, "is not a place in a list", "position")
-    events = pl.DataFrame(
-        [times, kinds, positions.cast(pl.Int32), table.text("query"), table.text("item")]
-        + [table.optional_text(name) for name in ("event_id", "user", "visitor", "search_id", "order_id")]
-        + [table.number(name) for name in ("rating", "quantity", "price")]
-    )
-    table.refuse((kinds != "search") & events["item"].is_null(), "needs an item", "event")
-    table.refuse((kinds == "rating") & events["rating"].is_null(), "needs a rating", "event")
-    return events.select(*COLUMNS)
+    columns = [times, kinds, items, positions.cast(pl.Int32), ratings, table.text("query")]
+    columns += [table.optional_text(name) for name in ("event_id", "user", "visitor", "search_id", "order_id")]
+    columns += [table.number("quantity"), table.number("price", large=True)]
+    return pl.DataFrame(sorted(columns, key=lambda column: list(COLUMNS).index(column.name)))

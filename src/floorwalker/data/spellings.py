@@ -17,14 +17,16 @@ _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "in stock", "in_stock", "instoc
 
 _CLOCKS = [" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %H:%M", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p", ""]
 _CALENDARS = ["%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y"]
-_EARLIEST_YEAR = 1973  # an earlier "time" is a count of something else, or has a two-digit year
-_EARLIEST_EPOCH = 1e8
+_EARLIEST = 631_152_000  # seconds, or 1990: an earlier "time" counts something else, or has a two-digit year
 
 
-def read_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The numbers, and which cells are ambiguous. Currency signs and either decimal mark are allowed."""
+def read_numbers(cells: pl.Series, large: bool) -> tuple[pl.Series, pl.Series]:
+    """The numbers, and which cells are ambiguous. Currency signs and either decimal mark are allowed.
+
+    Where values may be `large`, as prices are, even a bare 1.299 needs another cell to settle it.
+    """
     plain = cells.cast(pl.Float64, strict=False)
-    if plain.null_count() == cells.null_count():
+    if plain.null_count() == cells.null_count() and not (large and cells.str.contains(r"\.\d{3}$").any()):
         return plain, pl.Series([False])
     bare = cells.str.replace_all(_CURRENCY, "").str.replace_all(_GROUP_SPACE, "$1$2")
     bare = bare.str.replace_all(_GROUP_SPACE, "$1$2")  # matches cannot overlap, as in "1 234 567"
@@ -41,8 +43,11 @@ def read_flags(cells: pl.Series) -> pl.Series:
 
 def read_times(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The instants in UTC, and which cells are ambiguous."""
-    tidy = cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC|GMT)$", "")
-    times = _parse(tidy, _CALENDARS[:1]).fill_null(_from_epoch(cells))
+    is_count = cells.str.contains(r"^\d+(?:\.\d+)?$")  # not 1.75E+12, which a spreadsheet has rounded
+    tidy = cells.set(is_count, None).str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC|GMT)$", "")
+    times = _parse(tidy, _CALENDARS[:1])
+    if is_count.any():
+        times = times.fill_null(read_epochs(cells.set(~is_count, None).cast(pl.Float64)))
     if times.null_count() == cells.null_count():
         return times, pl.Series([False])
     tidy = tidy.str.replace(r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3")
@@ -51,6 +56,14 @@ def read_times(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     month_first = _parse(tidy.set(cells.str.contains(r"^\d+\."), None), ["%m-%d-%Y"])  # 1.2.2025 is February
     numeric, ambiguous = _settle(day_first, month_first)
     return times.fill_null(numeric), ambiguous
+
+
+def read_epochs(counts: pl.Series) -> pl.Series:
+    """Seconds since 1970, or thousandths of them down to nanoseconds: their ranges do not overlap."""
+    count = pl.first()
+    unit = ((count / _EARLIEST).log10() // 3).clip(upper_bound=3)
+    micros = pl.when(count >= _EARLIEST).then((count * 1000.0 ** (2 - unit)).round())
+    return counts.to_frame().select(micros.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))).to_series()
 
 
 def _settle(one: pl.Series, other: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -70,14 +83,6 @@ def _parse(cells: pl.Series, calendars: list[str]) -> pl.Series:
     for layout in (calendar + clock for calendar in calendars for clock in _CLOCKS):
         if times.null_count() == cells.null_count():
             break
-        parsed = cells.str.to_datetime(layout, time_unit="us", strict=False)
-        times = times.fill_null(parsed.dt.epoch("us").set(parsed.dt.year() < _EARLIEST_YEAR, None))
+        parsed = cells.str.to_datetime(layout, time_unit="us", strict=False).dt.epoch("us")
+        times = times.fill_null(parsed.set(parsed < _EARLIEST * 10**6, None))
     return times.cast(pl.Datetime("us"))
-
-
-def _from_epoch(cells: pl.Series) -> pl.Series:
-    """Seconds, or thousandths of them down to nanoseconds: since 1973, their ranges do not overlap."""
-    count = pl.first().cast(pl.Float64, strict=False)
-    unit = ((count / _EARLIEST_EPOCH).log10() // 3).clip(upper_bound=3)
-    micros = pl.when(count >= _EARLIEST_EPOCH).then((count * 1000.0 ** (2 - unit)).round())
-    return cells.to_frame().select(micros.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))).to_series()

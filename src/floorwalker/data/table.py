@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
 
-import msgspec
 import polars as pl
 
+from floorwalker.data.cells import EXACT_IN_A_FLOAT, as_text, column_of, is_nested
 from floorwalker.data.errors import InputError
-from floorwalker.data.spellings import read_flags, read_numbers, read_times
+from floorwalker.data.spellings import read_epochs, read_flags, read_numbers, read_times
 
 TIME = pl.Datetime("us")
-_BLANKS = ["", "null", "none", "nan", "n/a", "na", "\\n", "(not set)"]
+MAX_FIELDS = 1000  # of a list of records, each of which then has a cell for every one
+# What databases, R and scripts write for a missing value. Case matters: Nan and Na are names.
+_MISSING = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "undefined", "(not set)"]
 
 
 def column_name(header: str) -> str:
-    """`Group ID` is `group_id`."""
-    return re.sub(r"[\s-]+", "_", header.strip().lower())
+    """`Group ID` and `groupId` are `group_id`."""
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", header.strip()).lower()
 
 
 @dataclass(frozen=True)
@@ -34,88 +37,112 @@ class Table:
     @classmethod
     def of(cls, frame: pl.DataFrame, source: str, first_row: int = 1) -> Self:
         """Tidy the column names and drop empty rows."""
-        names = [column_name(header) for header in frame.columns]
-        if repeated := sorted({name for name in names if names.count(name) > 1}):
-            raise InputError(f"{source}: there is more than one column named {repeated[0]!r}")
-        frame = frame.rename(dict(zip(frame.columns, names, strict=True)))
-        rows = pl.int_range(first_row, first_row + frame.height, eager=True)
-        if frame.is_empty():
-            return cls(frame, source, rows)
-        filled = frame.select(
-            pl.any_horizontal(
-                pl.col(pl.String).str.contains(r"\S").fill_null(False), pl.exclude(pl.String).is_not_null()
-            ).alias("filled")
-        ).to_series()
-        return cls(frame.filter(filled), source, rows.filter(filled))
+        columns = [column.alias(column_name(column.name)) for column in frame]
+        names = [column.name for column in columns]
+        if len(set(names)) < len(names):
+            raise InputError(f"{source}: there is more than one column named {max(names, key=names.count)!r}")
+        frame, rows = pl.DataFrame(columns), pl.int_range(first_row, first_row + frame.height, eager=True)
+        filled = pl.Series(dtype=pl.Boolean).clear(frame.height)
+        for column in columns:
+            filled |= column.str.contains(r"\S") if column.dtype == pl.String else column.is_not_null()
+            if filled.all(ignore_nulls=False):
+                return cls(frame, source, rows)
+        return cls(frame.filter(filled) if columns else frame, source, rows.filter(filled))
 
     @classmethod
-    def of_records(cls, records: Iterable[Mapping[str, Any]], source: str) -> Self:
-        """Dictionaries, read just as the lines of a JSON Lines file are."""
-        records = list(records)
-        if not all(isinstance(record, Mapping) for record in records):
-            raise InputError(f"{source}: expected a list of objects")
+    def of_columns(cls, columns: Iterable[tuple[Any, Any]], source: str) -> Self:
+        """Lists or arrays of values, each with the name of its column."""
         try:
-            lines = msgspec.json.Encoder(enc_hook=_plain).encode_lines([dict(record) for record in records])
-            frame = pl.read_ndjson(io.BytesIO(lines), infer_schema_length=None) if records else pl.DataFrame()
-        except (TypeError, ValueError, RecursionError, pl.exceptions.PolarsError) as error:
+            frame = pl.DataFrame([column_of(str(name), values) for name, values in columns])
+        except (TypeError, ValueError, RecursionError, pl.exceptions.DuplicateError) as error:
             raise InputError(f"{source}: {error}") from None
         return cls.of(frame, source)
 
+    @classmethod
+    def of_records(cls, records: Iterable[Mapping[str, Any]], source: str) -> Self:
+        """Dictionaries, which need not all have the same keys."""
+        records = list(records)
+        if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
+            raise InputError(f"{source}: expected a list of objects")
+        names = dict.fromkeys(chain.from_iterable(records))
+        if len(names) > MAX_FIELDS:
+            raise InputError(f"{source}: there are more than {MAX_FIELDS:,} different fields")
+        return cls.of_columns(((name, [record.get(name) for record in records]) for name in names), source)
+
+    @cached_property
+    def _columns(self) -> dict[str, pl.Series]:
+        return self.frame.to_dict()
+
     def __contains__(self, name: str) -> bool:
-        return name in self.frame.columns
+        return name in self._columns
 
     def require(self, *names: str) -> None:
         if missing := [name for name in names if name not in self]:
             raise InputError(
                 f"{self.source}: there is no {' or '.join(map(repr, missing))} column. "
-                f"Its columns are: {', '.join(self.frame.columns[:30]) or 'none'}"
+                f"Its columns are: {', '.join(name[:40] for name in self.frame.columns[:30]) or 'none'}"
             )
 
     def refuse(self, bad: pl.Series, cause: str, name: str | None = None) -> None:
         """Raise for the first row that is `bad`, quoting its cell in the column `name`."""
         if bad.any():
-            self._fail(bad.arg_true(), cause, name)
-
-    def _fail(self, places: pl.Series, cause: str, name: str | None) -> NoReturn:
-        cell = f"{name} {str(self.frame[name][places[0]])[:60]!r} " if name else ""
-        others = f" ({len(places) - 1:,} more rows are like it)" if len(places) > 1 else ""
-        raise InputError(f"{self.source}, row {self.rows[places[0]]}: {cell}{cause}{others}")
+            places = bad.arg_true()
+            cell = f"{name} {str(self.frame[name].gather(places[0]).to_list()[0])[:60]!r} " if name else ""
+            others = f" ({len(places) - 1:,} more like it)" if len(places) > 1 else ""
+            raise InputError(f"{self.source}, row {self.rows[places[0]]}: {cell}{cause}{others}")
 
     def text(self, name: str) -> pl.Series:
-        """Trimmed text, null where empty. A number keeps the digits it was written with."""
-        if name not in self:
-            return self._nulls(name, pl.String())
-        cells = self.frame[name]
-        if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
-            self.refuse(cells.is_not_null(), "should be one plain value", name)
-            return self._nulls(name, pl.String())
-        if cells.dtype.is_float():  # pandas stores whole numbers as floats once one is missing
-            return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        return cells.cast(pl.String).str.strip_chars().replace("", None)
+        """Trimmed text, null where empty. A whole number has no decimal point."""
+        return self._text(name, [""])
 
     def optional_text(self, name: str) -> pl.Series:
         """As `text`, but the words that exports write for a missing value are null too."""
-        cells = self.text(name)
-        return cells.set(cells.str.to_lowercase().is_in(_BLANKS), None) if name in self else cells
+        return self._text(name, _MISSING)
+
+    def _text(self, name: str, blanks: list[str]) -> pl.Series:
+        if name not in self:
+            return self._nulls(name, pl.String())
+        cells = self._columns[name]
+        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+            values = cells.to_list()
+            self.refuse(pl.Series(list(map(is_nested, values))), "should be one plain value", name)
+            cells = pl.Series(name, list(map(as_text, values)), pl.String)
+        elif cells.dtype.is_float():  # pandas stores whole numbers as floats once one is missing
+            self.refuse(cells.fill_nan(0).abs() >= EXACT_IN_A_FLOAT, "is a float that has lost digits", name)
+            return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        cells = cells.cast(pl.String).str.strip_chars()
+        is_blank = cells.is_in(blanks)
+        return cells.set(is_blank, None) if is_blank.any() else cells
 
     def texts(self, name: str, separators: str) -> pl.Series:
         """A list of texts, given as a list or joined by one of `separators`."""
-        if name in self and isinstance(self.frame[name].dtype, pl.List):
-            inner = self.frame[name].explode()
-            if inner.dtype.is_nested():
-                self.refuse(self.frame[name].list.len() > 0, "should be a list of plain values", name)
-            cells = self.frame[name].cast(pl.List(pl.String))
+        cells, pattern = self._columns[name], f"[^{separators}]+"
+        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+            lists = [
+                cell if is_nested(cell) or cell is None else re.findall(pattern, as_text(cell) or "")
+                for cell in cells.to_list()
+            ]
+            is_deep = [isinstance(cell, dict) or any(map(is_nested, cell or ())) for cell in lists]
+            self.refuse(pl.Series(is_deep), "should be a list of plain values", name)
+            cells = pl.Series(name, [cell and list(map(as_text, cell)) for cell in lists], pl.List(pl.String))
         else:
-            cells = self.text(name).str.extract_all(f"[^{separators}]+")
+            cells = self.text(name).str.extract_all(pattern)
         part = pl.element().str.strip_chars()
         return cells.list.eval(part.filter(part != ""))
 
-    def number(self, name: str) -> pl.Series:
+    def number(self, name: str, large: bool = False) -> pl.Series:
         if name not in self:
             return self._nulls(name, pl.Float64())
-        cells = self.optional_text(name)
-        numbers, ambiguous = read_numbers(cells)
-        self.refuse(ambiguous, "is ambiguous: its mark may stand for decimals or for thousands", name)
+        cells = self._columns[name]
+        if cells.dtype.is_integer():
+            return cells.cast(pl.Float64)
+        if cells.dtype == pl.Float64:
+            self.refuse(cells.is_infinite(), "is not a number", name)
+            return cells.fill_nan(None)
+        large &= not cells.dtype.is_numeric()
+        cells = self.optional_text(name)  # a Float32 comes this way too, so that 19.99 stays 19.99
+        numbers, ambiguous = read_numbers(cells, large)
+        self.refuse(ambiguous, "is ambiguous: its mark may stand for decimals or thousands. Write 1234 or 1.2340", name)
         self.refuse(cells.is_not_null() & ~numbers.is_finite().fill_null(False), "is not a number", name)
         return numbers
 
@@ -129,20 +156,33 @@ class Table:
         """Instants in UTC. A time without a zone is taken to be in UTC."""
         if name not in self:
             return self._nulls(name, TIME)
-        if isinstance(self.frame[name].dtype, pl.Datetime | pl.Date):
-            return self.frame[name].dt.epoch("us").cast(TIME)
-        cells = self.optional_text(name)
-        times, ambiguous = read_times(cells)
-        self.refuse(ambiguous, "is ambiguous: day or month may come first. Write it as 2025-01-31", name)
-        self.refuse(cells.is_not_null() & times.is_null(), "is not a time, such as 2025-01-31T09:30:00Z", name)
+        cells = self._columns[name]
+        if isinstance(cells.dtype, pl.Datetime | pl.Date):
+            return cells.dt.epoch("us").cast(TIME)
+        if cells.dtype.is_integer() or cells.dtype == pl.Float64:
+            cells = self.number(name)
+            times = read_epochs(cells)
+        else:
+            cells = self.optional_text(name)
+            times, ambiguous = read_times(cells)
+            self.refuse(ambiguous, "is ambiguous: day or month may come first. Write it as 2025-01-31", name)
+        if times.null_count() > cells.null_count():
+            self.refuse(cells.is_not_null() & times.is_null(), "is not a time, such as 2025-01-31T09:30:00Z", name)
         return times.alias(name)
+
+    def anything(self, name: str) -> pl.Series:
+        """A column of the shop's own: numbers, flags, lists of texts or, whatever else it holds, text."""
+        cells = self._columns[name]
+        if cells.dtype.is_numeric():
+            return cells if cells.dtype.is_integer() else cells.cast(pl.String).cast(pl.Float64).fill_nan(None)
+        if cells.dtype in (pl.Boolean, pl.Null):
+            return cells
+        if not (cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary)):
+            return self.text(name)
+        values = cells.to_list()
+        if all(cell is None or (isinstance(cell, list | tuple) and not any(map(is_nested, cell))) for cell in values):
+            return self.texts(name, ",")
+        return pl.Series(name, list(map(as_text, values)), pl.String)
 
     def _nulls(self, name: str, dtype: pl.DataType) -> pl.Series:
         return pl.Series(name, dtype=dtype).clear(self.frame.height)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's scalars and arrays as Python's own."""
-    if not hasattr(value, "tolist"):
-        raise TypeError(f"a value of type {type(value).__name__} cannot be stored")
-    return value.tolist()

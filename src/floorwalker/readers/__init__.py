@@ -1,6 +1,7 @@
 """Files and frames, read into tables. Each outside format has one file here."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table
 from floorwalker.readers.delimited import read_delimited
 from floorwalker.readers.json_lines import read_json_lines
+from floorwalker.readers.pandas_frames import read_pandas
 from floorwalker.readers.parquet import read_parquet
 
 Source = str | os.PathLike | Any  # a path, a Polars or pandas frame, or a list of dictionaries
@@ -23,9 +25,11 @@ def read_table(source: Source) -> Table:
         return Table.of_records(source, "the records")
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
-    if not hasattr(source, "columns"):
-        raise InputError(f"expected a path or a data frame, not {type(source).__name__}")
-    return Table.of(pl.DataFrame(source), "the data frame")
+    if isinstance(source, pl.DataFrame):
+        return Table.of(source, "the data frame")
+    if hasattr(source, "reset_index") and hasattr(source, "columns"):
+        return read_pandas(source)
+    raise InputError(f"expected a path, a Polars or pandas frame or a list, not {type(source).__name__}")
 
 
 def _read_file(path: Path) -> Table:
@@ -45,4 +49,4 @@ def _reader_for(path: Path) -> Callable[[Path], Table]:
         start = file.read(1024)
     if start.startswith(b"PAR1"):
         return read_parquet
-    return read_json_lines if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") else read_delimited
+    return read_json_lines if re.match(rb"(?:\xef\xbb\xbf)?[\s\[]*\{", start) else read_delimited

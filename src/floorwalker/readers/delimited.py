@@ -1,6 +1,8 @@
 """CSV and its kin, with any common separator and perhaps a title above the header."""
 
 import csv
+import mmap
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -16,41 +18,56 @@ OUR_COLUMNS = catalog.COLUMNS.keys() | events.COLUMNS.keys()
 
 
 def read_delimited(path: Path) -> Table:
-    skipped, separator, header = _find_header(path)
-    try:
-        frame = pl.read_csv(path, separator=separator, skip_lines=skipped, infer_schema=False, glob=False)
-    except pl.exceptions.ComputeError:
-        # Polars is quick but strict, and does not say where it stopped.
-        frame = _read_by_row(path, separator, skipped, len(header))
-    named = {old: new for old, new in zip(frame.columns, header, strict=True) if new.strip()}
-    if len(set(named.values())) < len(named):
+    skipped, separator = _find_header(path)
+    cells = _read_at_once(path, separator, skipped)
+    cells = _read_by_row(path, separator, skipped) if cells is None else cells
+    header = {place: name for place, name in zip(cells.columns, cells.row(0), strict=True) if name and name.strip()}
+    if len(set(header.values())) < len(header):
         raise InputError(f"{path}, row {skipped + 1}: two columns have the same name")
-    return Table.of(frame.select(list(named)).rename(named), str(path), first_row=skipped + 2)
+    # Files that were joined end to end repeat their header. It is blanked, to keep the rows' numbers.
+    is_header = pl.all_horizontal(True, *(pl.col(place).eq_missing(name) for place, name in header.items()))
+    rows = cells.select(pl.when(~is_header).then(place).alias(name) for place, name in header.items())
+    return Table.of(rows.slice(1), str(path), first_row=skipped + 2)
 
 
-def _find_header(path: Path) -> tuple[int, str, list[str]]:
-    """The line that names most of our columns: how many lines are above it, its separator and its cells."""
+def _find_header(path: Path) -> tuple[int, str]:
+    """The line that names most of our columns: how many lines are above it, and its separator."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = [line[: csv.field_size_limit()] for line in islice(file, HEADER_WITHIN)]
-    if not "".join(lines).strip():
+
+    def likeness(reading: tuple[int, str]) -> tuple[int, int, int]:
+        number, separator = reading
+        cells = next(csv.reader([lines[number]], delimiter=separator, skipinitialspace=True))
+        return len(OUR_COLUMNS & set(map(column_name, cells))), -number, len(cells)
+
+    readings = [(number, separator) for number, line in enumerate(lines) if line.strip() for separator in SEPARATORS]
+    if not readings:
         raise InputError(f"{path}: the file is empty")
-    readings = [
-        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines)
-        for separator in SEPARATORS
-    ]
-    return max(readings, key=lambda reading: len(OUR_COLUMNS & set(map(column_name, reading[2]))))
+    return max(readings, key=likeness)
 
 
-def _read_by_row(path: Path, separator: str, skipped: int, width: int) -> pl.DataFrame:
+def _read_at_once(path: Path, separator: str, skipped: int) -> pl.DataFrame | None:
+    """Polars is quick, but does not say where it stopped, and misreads some quoting. None leaves those files alone."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        if text.find(b"\n") < 0 or text.find(b'\\"') >= 0 or text.find(f'{separator} "'.encode()) >= 0:
+            return None
+    with suppress(pl.exceptions.ComputeError, pl.exceptions.NoDataError):
+        return pl.read_csv(
+            path, has_header=False, separator=separator, skip_lines=skipped, infer_schema=False, glob=False
+        )
+    return None
+
+
+def _read_by_row(path: Path, separator: str, skipped: int) -> pl.DataFrame:
     rows: list[list[str]] = []
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(islice(file, skipped, None), delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
+                width = len(rows[0] if rows else cells)
                 if any(cell.strip() for cell in cells[width:]):
                     raise csv.Error(f"it has {len(cells)} cells but the header has {width}")
                 rows.append((cells + [""] * width)[:width])
         except csv.Error as error:
             raise InputError(f"{path}, row {skipped + len(rows) + 1}: {error}. Check its quotes") from None
-    return pl.DataFrame(rows[1:], schema={str(place): pl.String for place in range(width)}, orient="row")
+    return pl.DataFrame(rows, schema={str(place): pl.String for place in range(width)}, orient="row")

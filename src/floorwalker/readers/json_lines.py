@@ -16,5 +16,7 @@ def read_json_lines(path: Path) -> Table:
             try:
                 records.append(decode(line) if line.strip() else {})  # an empty line keeps its row number
             except (msgspec.DecodeError, RecursionError) as error:
-                raise InputError(f"{path}, row {number}: this is not one JSON object ({error})") from None
+                raise InputError(
+                    f"{path}, row {number}: this is not one JSON object ({error}). Put one on each line"
+                ) from None
     return Table.of_records(records, str(path))
