@@ -77,6 +77,7 @@ class Shop:
         """Import a catalog and events together: if either cannot be used, neither is stored."""
         from floorwalker.shop.writing import import_data
 
+        merge = merge and Folder.exists(self.path)  # into nothing, a catalog must be whole
         return import_data(lambda: Folder(self.path, create=True), catalog, events, merge, force)
 
     def build(self, progress: Callable[[str, int, int], None] | None = None) -> BuildReport:

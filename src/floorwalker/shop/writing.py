@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from floorwalker.data.results import BuildReport, CatalogReport, EventsReport
 from floorwalker.data.table import Table, column_name
 from floorwalker.readers import Source, read_table
 from floorwalker.store.folder import Folder, new_name
-from floorwalker.store.tables import Tables, open_tables, without_erased
+from floorwalker.store.tables import Tables, open_tables, stored_columns, without_erased
 
 MAX_BATCH = 100_000  # live changes at once; more are an import
 Records = Iterable[Mapping[str, Any]]
@@ -42,7 +43,7 @@ def import_data(
     with open_tables(folder) as tables:
         if catalog_table:
             products = merge_catalog(tables.catalog(), catalog_table) if products is None else products
-            catalog_report = _replace_catalog(folder, tables, products, force)
+            catalog_report = _replace_catalog(folder, tables, products, force or merge)
         if events_table and log is not None:
             kept = without_erased(folder, log)
             added = tables.add_events(kept)
@@ -71,7 +72,7 @@ def _replace_catalog(folder: Folder, tables: Tables, catalog: pl.DataFrame, forc
 
 
 def record(folder: Folder, events: Records) -> EventsReport:
-    table = _batch(events, "events")
+    table = Table.of_records(_batch(events, "events"), "events")
     if table.frame.is_empty():
         return EventsReport(0, 0)
     given = clean_live_events(table)
@@ -84,11 +85,15 @@ def record(folder: Folder, events: Records) -> EventsReport:
 
 
 def update_products(folder: Folder, changes: Records, is_served: Callable[[str], bool]) -> None:
-    records = list(changes)
-    table = _batch(records, "products")
+    records = _batch(changes, "products")
+    table = Table.of_records(records, "products")
     if table.frame.is_empty():
         return
     rows = clean_rows(table)
+    # A misspelt in_stock must not be stored as a private column, and change nothing.
+    own = set(rows.columns) - catalog_columns.COLUMNS.keys()
+    if own and (unknown := sorted(own - set(stored_columns(folder)))):
+        raise InputError(f"products: the catalog has no column {unknown[0]!r}. To add one, import with merge")
     named = [set(map(column_name, records[row - 1])) - {"id"} for row in table.rows]
     has_title = rows["title"].is_not_null() if "title" in table else pl.Series([False] * rows.height)
     table.refuse(pl.Series(["title" in names for names in named]) & ~has_title, "the title is empty")
@@ -105,11 +110,12 @@ def update_products(folder: Folder, changes: Records, is_served: Callable[[str],
     )
 
 
-def _batch(records: Records, name: str) -> Table:
-    table = Table.of_records(records, name)
-    if table.frame.height > MAX_BATCH:
+def _batch(records: Records, name: str) -> list[Mapping[str, Any]]:
+    if not isinstance(records, Iterable):
+        raise InputError(f"{name}: expected a list of objects")
+    if len(batch := list(islice(records, MAX_BATCH + 1))) > MAX_BATCH:
         raise InputError(f"{name}: at most {MAX_BATCH:,} at once. Import a file for more")
-    return table
+    return batch
 
 
 def erase_user(folder: Folder, user: str) -> int:

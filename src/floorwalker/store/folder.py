@@ -8,7 +8,8 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 SNAPSHOT_FORMAT = 1
 SNAPSHOTS_KEPT = 2  # a worker may still be opening the one before
+FLUSHED_AT_ONCE = 16  # files: the disk serves waiting flushes together, and a snapshot has hundreds
 _OURS = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}(\.parquet)?")
 
 
@@ -34,7 +36,10 @@ def new_name() -> str:
 class Folder:
     def __init__(self, path: Path, create: bool = False) -> None:
         self.path, self.tables, self.snapshots = path, path / "tables", path / "snapshots"
-        if not (path / "shop.db").exists():
+        if not self.exists(path):
+            # A new manifest would name none of these files, and they would be removed.
+            if any(_OURS.fullmatch(table.name) for table in self.tables.glob("*")):
+                raise ShopError(f"{path / 'shop.db'} is missing. Restore it, or import into a new folder")
             if not create:
                 raise ShopError(f"There is no shop at {path}. Import a catalog first")
             with self._disk():
@@ -42,6 +47,10 @@ class Folder:
                 if not (path / "settings.toml").exists():
                     (path / "settings.toml").write_text(TEMPLATE)
         self.log = ChangeLog(path / "shop.db")
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        return os.path.exists(path / "shop.db")  # noqa: PTH110  # Path.exists raises where it may not look
 
     def settings(self) -> Settings:
         return read_settings(self.path / "settings.toml")
@@ -59,23 +68,22 @@ class Folder:
     @contextmanager
     def building(self) -> Iterator[None]:
         """The right to make a snapshot. What a failed or killed build left behind is removed."""
-        lock = FileLock(self.path / "build.lock", blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise ShopError(f"Another build of {self.path} is running") from None
-        try:
-            with self._disk():
-                yield
-        finally:
-            _prune(self.snapshots, set(self.log.manifest().snapshots))
-            lock.release()
+        with self._disk(), ExitStack() as held:
+            try:
+                held.enter_context(FileLock(self.path / "build.lock", blocking=False))
+            except Timeout:
+                raise ShopError(f"Another build of {self.path} is running") from None
+            held.callback(lambda: _prune(self.snapshots, set(self.log.manifest().snapshots)))
+            yield
 
     def publish(self, snapshot: object, name: str, position: int) -> None:
         """Write a snapshot, then switch to it in one transaction."""
-        arrays.save(snapshot, self.snapshots / name)
-        (self.snapshots / name / "format").write_text(str(SNAPSHOT_FORMAT))
-        flush(*(self.snapshots / name).rglob("*"), self.snapshots / name, self.snapshots)
+        folder = self.snapshots / name
+        arrays.save(snapshot, folder)
+        # Kernels do not check bounds, so the files' sizes are noted: a half-copied snapshot must never be opened.
+        sizes = [f"{path.relative_to(folder)} {path.stat().st_size}" for path in folder.rglob("*") if path.is_file()]
+        (folder / "format").write_text("\n".join([str(SNAPSHOT_FORMAT), *sizes]))
+        flush(*folder.rglob("*"), folder, self.snapshots)
         with self.writing() as manifest:
             kept = (*manifest.snapshots, name)[-SNAPSHOTS_KEPT:]
             self.log.publish(msgspec.structs.replace(manifest, snapshots=kept), position)
@@ -85,10 +93,15 @@ class Folder:
             raise ShopError(f"{self.path} has not been built yet. Build it first")
         folder = self.snapshots / names[-1]
         try:
-            if int((folder / "format").read_text()) > SNAPSHOT_FORMAT:
-                raise ShopError(f"{folder} was built by a newer Floorwalker. Upgrade, or build again")
+            version, *sizes = (folder / "format").read_text().splitlines()
+            if int(version) != SNAPSHOT_FORMAT:
+                release = "a newer" if int(version) > SNAPSHOT_FORMAT else "an older"
+                raise ShopError(f"{folder} was built by {release} Floorwalker. Build again with this one")
+            for name, size in (line.rsplit(" ", 1) for line in sizes):
+                if (folder / name).stat().st_size != int(size):
+                    raise ValueError(f"{name} has changed in size")
             return arrays.load(kind, folder)
-        except (OSError, ValueError, EOFError, msgspec.DecodeError) as error:
+        except (OSError, ValueError, EOFError) as error:
             raise ShopError(f"The snapshot {folder} is damaged ({error}). Build again") from None
 
     @contextmanager
@@ -101,12 +114,16 @@ class Folder:
 
 def flush(*paths: Path) -> None:
     """Put files and folders on the disk, so that a power cut cannot leave the manifest naming empty ones."""
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with ThreadPoolExecutor(FLUSHED_AT_ONCE) as pool:
+        list(pool.map(_flush_one, paths))
+
+
+def _flush_one(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _prune(folder: Path, kept: set) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -69,8 +70,11 @@ class ChangeLog:
     def head(self) -> int:
         """The newest position. Every request asks, so this goes straight to the driver."""
         with self._polling:
-            self._cursor.execute("SELECT max(position) FROM changes")
-            return self._cursor.fetchall()[0][0] or 0
+            try:
+                self._cursor.execute("SELECT max(position) FROM changes")
+                return self._cursor.fetchall()[0][0] or 0
+            except sqlite3.DatabaseError as error:
+                raise ShopError(f"{self.path}: {error}") from None
 
     def read(self, after: int, until: int, kinds: Sequence[type]) -> list[tuple[int, Any]]:
         column = _changes.c

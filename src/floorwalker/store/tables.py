@@ -14,12 +14,14 @@ from msgspec.structs import replace
 
 from floorwalker.data import events as event_columns
 from floorwalker.data import pages as page_columns
-from floorwalker.data.catalog import PRODUCT_ID, merge_rows, with_all_columns
+from floorwalker.data.catalog import COLUMNS as CATALOG_COLUMNS
+from floorwalker.data.catalog import PRODUCT_ID, clean_rows, merge_rows, with_all_columns
 from floorwalker.data.changes import Erasure, Event, Page, ProductChange, digest
 from floorwalker.data.clock import wall_clock
 from floorwalker.data.errors import ShopError
 from floorwalker.data.events import IDENTITY
 from floorwalker.data.history import user_key, visitor_key
+from floorwalker.data.table import Table
 from floorwalker.store.folder import Folder, flush, new_name
 from floorwalker.store.log import Manifest
 
@@ -44,9 +46,10 @@ class Tables:
         self._folder, self.manifest = folder, manifest
 
     def catalog(self) -> pl.DataFrame:
-        if self.manifest.catalog is None:
-            return with_all_columns(pl.DataFrame(schema={"id": pl.String}))
-        return self._scan([self.manifest.catalog], {}).collect()
+        return self.scan_catalog().collect()
+
+    def scan_catalog(self) -> pl.LazyFrame:
+        return self._scan([self.manifest.catalog] if self.manifest.catalog else [], CATALOG_COLUMNS)
 
     def events(self) -> pl.LazyFrame:
         return self._scan(self.manifest.events, event_columns.COLUMNS)
@@ -71,13 +74,12 @@ class Tables:
         head = max(log.head(), self.manifest.folded)
         for after in range(self.manifest.folded, head, FOLDED_AT_ONCE):
             until = min(after + FOLDED_AT_ONCE, head)
+            # What was on its way to the log when its shopper was erased is stopped here.
             if events := log.read(after, until, [Event]):
-                self.add_events(_frame(events, event_columns.COLUMNS))
+                self.add_events(without_erased(self._folder, _frame(events, event_columns.COLUMNS)))
             if pages := log.read(after, until, [Page]):
-                self.manifest = replace(
-                    self.manifest,
-                    pages=(*self.manifest.pages, self._write(_frame(pages, page_columns.COLUMNS))),
-                )
+                name = self._write(without_erased(self._folder, _frame(pages, page_columns.COLUMNS)))
+                self.manifest = replace(self.manifest, pages=(*self.manifest.pages, name))
             if changes := log.read(after, until, [ProductChange]):
                 self.put_catalog(_changed(self.catalog(), [change for _, change in changes]))
         self.manifest = replace(self.manifest, folded=head)
@@ -114,6 +116,12 @@ class Tables:
         return path.name
 
 
+def stored_columns(folder: Folder) -> list[str]:
+    """The catalog's columns, without the cost of folding the log."""
+    with folder.writing() as manifest:
+        return Tables(folder, manifest).scan_catalog().collect_schema().names()
+
+
 def without_erased(folder: Folder, events: pl.DataFrame) -> pl.DataFrame:
     """Leave out what erased shoppers did before their erasure, so that an old file cannot bring them back."""
     if not (erased := folder.log.erased()):
@@ -139,16 +147,20 @@ def _changed(catalog: pl.DataFrame, changes: list[ProductChange]) -> pl.DataFram
     """A change names a product, a variant or a SKU, as an event does. Any other name is a new product's id."""
     names = {change.id for change in changes}
     variants_of: dict[str, list[str]] = {}
-    for name in (pl.col("sku"), pl.col("id"), PRODUCT_ID):
-        named = catalog.filter(name.is_in(names)).group_by(name.alias("name")).agg("id")
+    for name in (pl.when(pl.col("sku").is_first_distinct()).then("sku"), pl.col("id"), PRODUCT_ID):
+        named = catalog.select("id", name=name).filter(pl.col("name").is_in(names)).group_by("name").agg("id")
         variants_of |= dict(named.rows())
     latest: dict[str, dict[str, Any]] = defaultdict(dict)
     for change in changes:
-        for variant in variants_of.get(change.id, [change.id]):
+        if change.id not in variants_of:
+            variants_of[change.id] = [change.id]
+            if group := change.values.get("group_id"):
+                variants_of.setdefault(group, []).append(change.id)
+        for variant in variants_of[change.id]:
             latest[variant] |= change.values
     alike: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
     for variant, values in latest.items():
         alike[tuple(sorted(values))].append({"id": variant, **values})
     for rows in alike.values():
-        catalog = merge_rows(catalog, pl.from_dicts(rows, infer_schema_length=None, strict=False))
+        catalog = merge_rows(catalog, clean_rows(Table.of_records(rows, "the change log")))
     return with_all_columns(catalog).drop_nulls("title")  # a change may have raced with its product's removal
