@@ -1,5 +1,7 @@
 """The commands. Each reads its arguments, calls the shop and shows the answer."""
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -103,7 +105,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search as a shopper would. Nothing is logged."""
-    found = floorwalker.Shop(folder).search(
+    found = _for_one_answer(folder).search(
         query, user=user, visitor=visitor, filters=_parse(filters), facets=facet, sort=sort,
         limit=limit, offset=offset, rewrite=rewrite, explain=explain,
     )  # fmt: skip
@@ -123,7 +125,7 @@ def recommend(
     as_json: AsJson = False,
 ) -> None:
     """Recommend products for a shopper or a product."""
-    found = floorwalker.Shop(folder).recommend(
+    found = _for_one_answer(folder).recommend(
         user=user, visitor=visitor, item=item, kind=kind, filters=_parse(filters), limit=limit, explain=explain
     )
     _show(found, display.show_results, as_json)
@@ -142,9 +144,14 @@ def serve(
     shop = floorwalker.Shop(folder)
     shop.search(limit=0)  # an unbuilt shop fails here, in plain words, and not in each worker
     shop.keys()
-    display.say(f"Serving {folder} at http://{host}:{port}")
-    display.say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")
-    server.serve(shop, host, port, workers)
+    server.serve(shop, host, port, workers, lambda: display.show_serving(folder, host, port))
+
+
+def _for_one_answer(folder: Path) -> "floorwalker.Shop":
+    """Collecting garbage, during the imports and again on exit, would take a third of the command's time."""
+    gc.disable()
+    atexit.register(gc.freeze)
+    return floorwalker.Shop(folder)
 
 
 def _parse(filters: str | None) -> dict[str, Any] | None:

@@ -17,6 +17,7 @@ from floorwalker.shop import Shop
 from floorwalker.simulation import SimulatedShop
 
 MARK = "simulated"  # a file that says that a folder may be replaced
+NOTICE = b"Everything in this shop is simulated. `floorwalker demo` may replace it.\n"
 HITS = 4
 TYPO = "wireles hedphones"
 QUERY = "running shoes"
@@ -32,7 +33,7 @@ class Tour(msgspec.Struct):
 
 
 def make_tour(folder: Path, seed: int, searches: int) -> Tour:
-    if (folder / MARK).exists():
+    if (folder / MARK).is_file() and (folder / MARK).read_bytes() == NOTICE:
         shutil.rmtree(folder)
     elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is there already and is not a demo. Name another folder")
@@ -43,14 +44,19 @@ def make_tour(folder: Path, seed: int, searches: int) -> Tour:
         # The log ends now, so that what is recorded next carries on from it.
         events = simulated.events(searches).with_columns(pl.col("time") + (wall_clock() - pl.max("time")))
         shop.import_data(simulated.catalog, events)
-        (folder / MARK).write_text("Everything in this shop is simulated. `floorwalker demo` may replace it.\n")
+        (folder / MARK).write_bytes(NOTICE)
         report = shop.build(progress)
         progress("Preparing the tour", 0, 1)
         personal = _most_unlike(shop, events)
         recommended = shop.recommend(user=next(iter(personal)), limit=HITS, explain=True)
         typo = shop.search(TYPO, limit=HITS)
-    command = "floorwalker" if shutil.which("floorwalker") else sys.argv[0]
-    return Tour(str(folder), report, typo, personal, recommended, shlex.join([command, "serve", str(folder)]))
+    return Tour(str(folder), report, typo, personal, recommended, shlex.join([*_command(), "serve", str(folder)]))
+
+
+def _command() -> list[str]:
+    if shutil.which("floorwalker"):
+        return ["floorwalker"]
+    return [sys.executable, "-m", "floorwalker"] if sys.argv[0].endswith(".py") else [sys.argv[0]]
 
 
 def _most_unlike(shop: Shop, events: pl.DataFrame) -> dict[str, Results]:

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -70,6 +71,11 @@ def show_events(report: EventsReport) -> None:
 def show_build(report: BuildReport) -> None:
     say(f"Built {report.products:,} products and {report.events:,} events in {report.seconds} s.")
     say(f"Ranker: {report.ranker}. {report.reason}")
+
+
+def show_serving(folder: Path, host: str, port: int) -> None:
+    say(f"Serving {folder} at http://{f'[{host}]' if ':' in host else host}:{port}")
+    say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")
 
 
 def show_results(found: Results, first: int = 1) -> None:

@@ -1,6 +1,5 @@
 """The routes. Each takes the Python names as JSON, and hands a typed request to the shop."""
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -8,25 +7,22 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from litestar import Litestar, Request, Response, Router, get, post
+from litestar import Litestar, Request, Router, get, post
 from litestar.datastructures import State
-from litestar.exceptions import HTTPException, ValidationException
 from litestar.logging import LoggingConfig
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
 from floorwalker.data import requests
-from floorwalker.data.errors import InputError, ShopError
 from floorwalker.data.results import EventsReport, Results, Understanding
 from floorwalker.data.table import column_name
 from floorwalker.server.access import needs_admin, needs_key
 from floorwalker.server.pages import PageWriter, page_of
+from floorwalker.server.refusals import refuse
 from floorwalker.shop import Shop
 
 MAX_BODY = 2**21  # bytes
-
-logger = logging.getLogger(__name__)
 
 
 class Events(msgspec.Struct, forbid_unknown_fields=True):
@@ -91,18 +87,6 @@ def _show(connection: Request, asked: requests.SearchRequest | requests.Recommen
     return found
 
 
-def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, ValidationException) and isinstance(error.extra, list):
-        causes = (f"{cause.get('key')}: {cause['message']}" for cause in error.extra)
-        return Response({"error": "; ".join(causes)}, status_code=400)
-    if isinstance(error, HTTPException):
-        return Response({"error": error.detail}, status_code=error.status_code, headers=error.headers)
-    if isinstance(error, InputError):
-        return Response({"error": str(error)}, status_code=400)
-    logger.error("%s", error)  # it names paths, which are not for the public
-    return Response({"error": "The shop cannot answer now. Try again"}, status_code=503, headers={"Retry-After": "1"})
-
-
 def create_app(folder: Path) -> Litestar:
     shop = Shop(folder)
     pages = PageWriter(shop)
@@ -118,14 +102,14 @@ def create_app(folder: Path) -> Litestar:
         [health, Router("/v1", route_handlers=routes, guards=[needs_key], security=[{"key": []}])],
         state=State({"shop": shop, "pages": pages, "keys_": shop.keys()}),
         lifespan=[lifespan],
-        exception_handlers={HTTPException: _refuse, InputError: _refuse, ShopError: _refuse},
+        exception_handlers={Exception: refuse},
         request_max_body_size=MAX_BODY,
-        logging_config=LoggingConfig(log_exceptions="always", disable_stack_trace={HTTPException, InputError}),
+        logging_config=LoggingConfig(log_exceptions="never"),  # `refuse` logs those that are not the caller's
         openapi_config=OpenAPIConfig(
             "Floorwalker",
             version("floorwalker"),
-            path="/",
-            render_plugins=[JsonRenderPlugin()],
+            path="/openapi.json",
+            render_plugins=[JsonRenderPlugin(path="/")],
             components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
         ),
     )

@@ -1,25 +1,29 @@
 """Run the application on Granian."""
 
+import gc
 import multiprocessing
 import socket
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from litestar import Litestar
 
 from floorwalker.data.errors import ShopError
 from floorwalker.server.app import create_app
 from floorwalker.shop import Shop
 
 
-def serve(shop: Shop, host: str, port: int, workers: int) -> None:
+def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[], None]) -> None:
     """Until interrupted. Each worker opens the shop for itself, and they share its snapshot's memory."""
-    _check_free(host, port)
+    address = _free_address(host, port)
     multiprocessing.set_start_method("spawn", force=True)  # an SQLite connection must not cross a fork
     server = Granian(
         "floorwalker",
-        address=host,
+        address=address,
         port=port,
         interface=Interfaces.ASGI,
         workers=workers,
@@ -27,12 +31,19 @@ def serve(shop: Shop, host: str, port: int, workers: int) -> None:
         respawn_failed_workers=True,
         log_level=LogLevels.warning,
     )
-    server.serve(target_loader=partial(create_app, shop.path), wrap_loader=False)
+    announce()
+    server.serve(target_loader=partial(_load, shop.path), wrap_loader=False)
 
 
-def _check_free(host: str, port: int) -> None:
-    """Granian shares a port that is in use, which would split the requests between two shops."""
+def _load(folder: Path) -> Litestar:
+    gc.freeze()  # or every full collection would walk the imported libraries, while requests wait
+    return create_app(folder)
+
+
+def _free_address(host: str, port: int) -> str:
+    """The host as an IP address. Granian would share a port that is in use, and split requests between two shops."""
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise ShopError(f"Cannot listen on {host}:{port}: {error.strerror}") from None
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:
+            return trial.getsockname()[0]
+    except (OSError, TypeError) as error:
+        raise ShopError(f"Cannot listen on {host}:{port}: {getattr(error, 'strerror', None) or error}") from None

@@ -1,0 +1,38 @@
+"""Every error, as a status and `{"error": "..."}`."""
+
+import logging
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException, ValidationException
+
+from floorwalker.data.errors import InputError, ShopError
+
+logger = logging.getLogger(__name__)
+
+
+def refuse(_: Request, error: Exception) -> Response:
+    match error:
+        case ValidationException(extra=list(causes)):
+            return _response(400, "; ".join(_in_words(cause.get("key"), cause["message"]) for cause in causes))
+        case HTTPException() if error.status_code < 500:
+            return _response(error.status_code, error.detail, error.headers)
+        case InputError():
+            return _response(400, str(error))
+        case RecursionError():
+            return _response(400, "The body is nested too deeply")
+        case ShopError():
+            logger.error("%s", error)  # it names paths, which are not for the public
+            return _response(503, "The shop cannot answer now. Try again", {"Retry-After": "1"})
+    logger.error("A request failed", exc_info=error)
+    return _response(500, "The server failed. Its log says why")
+
+
+def _in_words(field: str | None, message: str) -> str:
+    """Litestar calls the body `data`, and an empty one a missing field."""
+    if field != "data":
+        return f"{field}: {message}"
+    return "The body is empty. Send a JSON object" if message == "'data'" else message
+
+
+def _response(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
+    return Response({"error": message[:500]}, status_code=status, headers=headers)
