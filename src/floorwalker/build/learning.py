@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -9,7 +11,6 @@ from floorwalker.build.choices import build_choices, tally_choices
 from floorwalker.build.neighbours import bought_together, similar_products
 from floorwalker.build.phrases import mapped
 from floorwalker.build.popularity import build_popularity
-from floorwalker.build.progress import Progress
 from floorwalker.data.activity import Activity
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.merr import Factors, Feedback, MerrSvdpp
@@ -18,6 +19,7 @@ from floorwalker.search.index import TextIndex
 from floorwalker.search.learned import Learned
 from floorwalker.search.products import Products
 from floorwalker.search.query import Query
+from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.understand import rewrite
 from floorwalker.text import normalise
 
@@ -25,35 +27,50 @@ CATALOG_VOTES = 3.0  # how many shoppers' choices the catalog's word on a phrase
 LONGEST_QUERY = 512  # characters, as in a request
 
 
-def learn(
-    products: Products,
-    index: TextIndex,
-    phrases: pl.DataFrame,
-    rewrites: RobustCache,
-    activity: Activity,
-    progress: Progress,
-    stage: str,
-) -> Learned:
-    """`phrases` are the catalog's, and `rewrites` holds those and this window's good queries."""
-    progress(stage, 0, 4)
-    phrases_of: dict[str, list[str]] = {}
+class QueryKeys:
+    """Gives the spellings of one query one key, so that they share its history. Each is rewritten only once."""
 
-    def key_of(text: str) -> str:
-        query = rewrite(Query(index, text), rewrites)
-        phrases_of.setdefault(query.key, query.phrases)
-        return query.key
+    def __init__(self, index: TextIndex, rewrites: RobustCache) -> None:
+        self.index, self.rewrites = index, rewrites
+        self.phrases: dict[str, list[str]] = {}  # by key
+        self._keys: dict[str, str] = {}
 
-    typed = mapped(activity.searches["query"].str.head(LONGEST_QUERY), normalise)
-    tallies = tally_choices(activity, mapped(typed, key_of))
-    progress(stage, 1, 4)
-    types = _product_types(products, index, phrases, tallies)
-    lowest_liked = _lowest_liked(activity.actions["rating"])
-    similar, together = similar_products(activity, lowest_liked), bought_together(activity)
-    progress(stage, 2, 4)
-    factors = _factors(activity)
-    progress(stage, 3, 4)
-    choices, popularity = build_choices(tallies, phrases_of), build_popularity(activity, lowest_liked)
-    return Learned(rewrites, types, choices, popularity, factors, similar, together, lowest_liked)
+    def tally(self, activity: Activity) -> pl.DataFrame:
+        return tally_choices(activity, mapped(activity.searches["query"].str.head(LONGEST_QUERY), self._key))
+
+    def _key(self, text: str) -> str:
+        if (typed := normalise(text)) not in self._keys:
+            query = rewrite(Query(self.index, typed), self.rewrites)
+            self._keys[typed] = query.key
+            self.phrases.setdefault(query.key, query.phrases)
+        return self._keys[typed]
+
+
+def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, activity: Activity) -> Learned:
+    """`phrases` are the catalog's, as `build.phrases` gives them."""
+    tallies, lowest_liked = keys.tally(activity), _lowest_liked(activity.actions["rating"])
+    return Learned(
+        keys.rewrites,
+        _product_types(products, keys.index, phrases, tallies),
+        build_choices(tallies, keys.phrases),
+        build_popularity(activity, lowest_liked),
+        _factors(activity),
+        similar_products(activity, lowest_liked),
+        bought_together(activity),
+        lowest_liked,
+    )
+
+
+def recounted(snapshot: Snapshot, keys: QueryKeys, activity: Activity) -> Snapshot:
+    """With the counts that search uses brought up to date. That is quick, since no model is fitted again."""
+    lowest_liked = snapshot.learned.lowest_liked
+    learned = replace(
+        snapshot.learned,
+        choices=build_choices(keys.tally(activity), keys.phrases),
+        popularity=build_popularity(activity, lowest_liked),
+        similar=similar_products(activity, lowest_liked),
+    )
+    return replace(snapshot, now=activity.now, learned=learned)
 
 
 def _product_types(products: Products, index: TextIndex, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:

@@ -11,21 +11,24 @@ import polars as pl
 
 from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_blend
 from floorwalker.build.indexing import build_index
-from floorwalker.build.learning import learn
+from floorwalker.build.learning import QueryKeys, learn
+from floorwalker.build.lessons import prepare_lessons
 from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases, good_queries
 from floorwalker.build.products import build_products, public_variants
 from floorwalker.build.progress import Progress, silently
-from floorwalker.build.ranker import LEAST_SEARCHES, Verdict, train_ranker
-from floorwalker.build.replay import replayable
+from floorwalker.build.ranker import Verdict, judge_ranker, train_ranker
+from floorwalker.build.replay import replayable, successes
 from floorwalker.data.activity import Activity
 from floorwalker.data.history import Histories
 from floorwalker.data.results import BuildReport
 from floorwalker.data.settings import Settings
+from floorwalker.nam import Nam
 from floorwalker.rose import RobustCache
 from floorwalker.search.snapshot import Snapshot
 
 # The latest part of the log trains the ranker and the blend. What they build on is learned from the part before.
 LATER_SHARE, MOST_LATER_SEARCHES = 0.3, 100_000
+LEAST_SEARCHES = 300  # in that part, with a click or a purchase
 
 
 class Builder:
@@ -49,27 +52,27 @@ class Builder:
 
     def snapshot(self, activity: Activity, stage: str) -> Snapshot:
         """With no ranker. Histories are whole, since each request reads them only up to its own time."""
-        self.progress(stage, 0, 1)
+        self.progress(stage, 0, 3)
         queries = good_queries(activity, self.index, self.cache)
         rewrites = RobustCache.merge([self.cache, RobustCache.build(queries["phrase"], None, queries["shoppers"])])
-        learned = learn(self.products, self.index, self.phrases, rewrites, activity, self.progress, stage)
-        suggestions = build_suggestions(self.phrases, queries, self.index, self.settings)
+        self.progress(stage, 1, 3)
         return Snapshot(
-            "",
-            0,
-            activity.now,
-            self.products,
-            self.index,
-            self.histories,
-            learned,
-            suggestions,
-            None,
-            DEFAULT,
+            name="",
+            position=0,
+            now=activity.now,
+            products=self.products,
+            index=self.index,
+            histories=self.histories,
+            learned=learn(self.products, self.phrases, QueryKeys(self.index, rewrites), activity),
+            suggestions=build_suggestions(self.phrases, queries, self.index, self.settings),
+            ranker=None,
+            blend=DEFAULT,
         )
 
-    def later_searches(self) -> pl.DataFrame:
-        searches = replayable(self.activity)
-        return searches.tail(min(int(LATER_SHARE * searches.height), MOST_LATER_SEARCHES))
+
+def later_searches(activity: Activity) -> pl.DataFrame:
+    searches = replayable(activity)
+    return searches.tail(min(int(LATER_SHARE * searches.height), MOST_LATER_SEARCHES))
 
 
 def build(
@@ -82,23 +85,22 @@ def build(
 ) -> tuple[Snapshot, BuildReport]:
     started = time.perf_counter()
     builder = Builder(catalog, events, settings, progress)
-    activity, searches = builder.activity, builder.later_searches()
+    activity = builder.activity
+    searches, actions = later_searches(activity), activity.actions.tail(int(LATER_SHARE * activity.actions.height))
 
-    successes = searches.filter(pl.col("clicked").list.any() | pl.col("bought").list.any()).height
-    verdict, blend = Verdict(None, _too_few(successes), {}), DEFAULT
+    verdict, blend = Verdict(None, too_few(searches), {}), DEFAULT
     validation: dict[str, float] = {}
-    later_actions = activity.actions.tail(int(LATER_SHARE * activity.actions.height))
-    if successes >= LEAST_SEARCHES or later_actions.height >= LEAST_CASES:
-        cut = (searches if successes >= LEAST_SEARCHES else later_actions)["time"][0]
+    can_rank = successes(searches) >= LEAST_SEARCHES
+    if can_rank or actions.height >= LEAST_CASES:
+        cut = (searches if can_rank else actions)["time"][0]
         earlier = builder.snapshot(activity.before(cut), "Learning from earlier events")
-        if successes >= LEAST_SEARCHES:
-            verdict = train_ranker(earlier, searches, scratch, progress)
+        if can_rank:
+            lessons = prepare_lessons(earlier, activity, searches, scratch, progress)
+            verdict = judge_ranker(lessons, train_ranker(lessons, Nam(), progress))
         blend, validation = train_blend(earlier, next_choices(earlier, activity, cut), progress)
 
-    snapshot = replace(
-        builder.snapshot(activity, "Learning from all events"), name=name, ranker=verdict.ranker, blend=blend
-    )
-    return snapshot, BuildReport(
+    snapshot = builder.snapshot(activity, "Learning from all events")
+    return replace(snapshot, name=name, ranker=verdict.ranker, blend=blend), BuildReport(
         snapshot=name,
         products=len(builder.products),
         events=events.height,
@@ -111,8 +113,8 @@ def build(
     )
 
 
-def _too_few(successes: int) -> str:
+def too_few(searches: pl.DataFrame) -> str:
     return (
-        f"Too few searches to train NAM: the latest {LATER_SHARE:.0%} of the log has {successes:,} with a click "
-        f"or a purchase, and it takes {LEAST_SEARCHES}."
+        f"Too few searches to train NAM: the latest {LATER_SHARE:.0%} of the log has {successes(searches):,} with a "
+        f"click or a purchase, and it takes {LEAST_SEARCHES}."
     )

@@ -1,26 +1,19 @@
-"""Train NAM on replayed searches, and serve it only if it beats the untrained ranking on the latest ones."""
+"""Train NAM, and serve it only if it beats the untrained ranking on the latest searches."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from floorwalker.build.progress import Progress, tracked
+from floorwalker.build.lessons import Lessons
+from floorwalker.build.progress import Progress
 from floorwalker.build.replay import Replayed, replay
-from floorwalker.data import arrays
 from floorwalker.metrics import ndcg
-from floorwalker.nam import Items, Nam, Ranker, Rows
+from floorwalker.nam import Items, Nam, Ranker
 from floorwalker.search.rank import rank, untrained
-from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
-
-LEAST_SEARCHES = 300  # with a click or a purchase, in the window that trains and tests the ranker
-HELD_OUT, MOST_HELD_OUT = 0.1, 3000  # once to stop training, and once more to judge the result
-PARTITION = 2000  # searches
 
 
 class Verdict(NamedTuple):
@@ -29,27 +22,21 @@ class Verdict(NamedTuple):
     validation: dict[str, float]
 
 
-def train_ranker(earlier: Snapshot, searches: pl.DataFrame, scratch: Path, progress: Progress) -> Verdict:
-    """`searches` are replayable, and all come after the events that `earlier` learned from."""
-    held = min(int(HELD_OUT * searches.height), MOST_HELD_OUT)
-    training, stopping, judging = searches[: -2 * held], searches[-2 * held : -held], searches[-held:]
-    view = View(earlier)
-    partitions = write_rows(view, training, scratch, progress)
-    validation = _rows(view, stopping, None)
-    if not partitions or validation is None:
-        return Verdict(None, "Retrieval finds almost none of the products that shoppers chose.", {})
-
-    items = Items(earlier.products.brands, earlier.products.categories)
-    ranker = Nam().fit_rows(
-        partitions, validation, items, len(earlier.histories.owners),
-        on_step=lambda done, total: progress("Training NAM", done, total),
+def train_ranker(lessons: Lessons, model: Nam, progress: Progress, stage: str = "Training NAM") -> Ranker | None:
+    if not lessons.partitions or lessons.stopping is None:
+        return None
+    products, owners = lessons.snapshot.products, lessons.snapshot.histories.owners
+    return model.fit_rows(
+        lessons.partitions, lessons.stopping, Items(products.brands, products.categories), len(owners),
+        on_step=lambda done, total: progress(stage, done, total),
     )  # fmt: skip
-    progress("Checking NAM on the latest searches", 0, 1)
-    scores = [
-        _ndcgs(search)
-        for search in replay(View(replace(earlier, ranker=ranker)), judging)
-        if search.gains.any() or search.missed
-    ]
+
+
+def judge_ranker(lessons: Lessons, ranker: Ranker | None) -> Verdict:
+    if ranker is None:
+        return Verdict(None, "Retrieval finds almost none of the products that shoppers chose.", {})
+    searches = replay(View(replace(lessons.snapshot, ranker=ranker)), lessons.judging)
+    scores = [_ndcgs(search) for search in searches if search.gains.any() or search.missed]
     if not scores:
         return Verdict(None, "Nothing was chosen in the latest searches, so NAM could not be checked.", {})
     nam, text = np.mean(scores, axis=0).tolist()
@@ -57,22 +44,6 @@ def train_ranker(earlier: Snapshot, searches: pl.DataFrame, scratch: Path, progr
     figures = f"NDCG@10 {nam:.3f} against {text:.3f}"
     reason = f"NAM {outcome} the untrained ranking on the latest {len(scores):,} searches: {figures}."
     return Verdict(ranker if nam > text else None, reason, {"nam": nam, "text": text})
-
-
-def write_rows(view: View, searches: pl.DataFrame, folder: Path, progress: Progress) -> list[Rows]:
-    """Training rows, written in partitions and mapped back, so that they need not fit in memory."""
-    partitions = []
-    for start in tracked(range(0, searches.height, PARTITION), "Replaying past searches", progress):
-        if (rows := _rows(view, searches[start : start + PARTITION], np.random.default_rng(start))) is not None:
-            arrays.save(rows, folder / f"part-{start}")
-            partitions.append(arrays.load(Rows, folder / f"part-{start}"))
-    return partitions
-
-
-def _rows(view: View, searches: pl.DataFrame, rng: np.random.Generator | None) -> Rows | None:
-    # A page that was shown teaches even if nothing on it was chosen. Retrieved candidates do not.
-    rows = [search.row(rng) for search in replay(view, searches) if search.shown or search.gains.any()]
-    return Rows.stack(rows) if rows else None
 
 
 def _ndcgs(search: Replayed) -> list[float]:

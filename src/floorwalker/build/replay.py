@@ -22,10 +22,8 @@ from floorwalker.search.view import Shopper, View
 
 PAGE = 10  # fewer matches than this are filled with looser ones
 LONGEST_PAGE = 48  # impressions kept of one search
-KEPT_TOP, DRAWN = (
-    14,
-    16,
-)  # negatives of a row with no impressions: the untrained ranking's best, and a draw of the rest
+# The negatives of a row with no impressions: the untrained ranking's best, and a draw of the rest.
+KEPT_TOP, DRAWN = 14, 16
 
 
 def replayable(activity: Activity) -> pl.DataFrame:
@@ -39,6 +37,10 @@ def replayable(activity: Activity) -> pl.DataFrame:
         pl.col("query").str.contains(r"\w"), pl.col("query").str.len_chars() <= LONGEST_QUERY
     )
     return searches.join(outcomes, on="search", maintain_order="left")
+
+
+def successes(searches: pl.DataFrame) -> int:
+    return searches.filter(pl.col("clicked").list.any() | pl.col("bought").list.any()).height
 
 
 def shopper_at(snapshot: Snapshot, user: int, visitor: int, time: int) -> Profile:

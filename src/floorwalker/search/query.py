@@ -21,6 +21,7 @@ HEAD_BONUS = 0.3
 FORM_BONUS = 0.25
 HEAD_PLACE_GAIN = 3.0  # how much likelier a word is to name the product than the word before it
 
+UNMATCHED = "?"
 LONGEST_SYNONYM = 4  # words
 SHORTEST_CODE = 4  # characters; a shorter SKU is found only as the whole query
 MAX_COMPLETIONS = 32
@@ -69,8 +70,9 @@ class Query:
 
     @property
     def phrases(self) -> list[str]:
-        """The terms, and each neighbouring pair as one."""
-        return [*self.terms, *(term for _, _, term in self.index.language.pairs(self.words))]
+        """What it can have in common with other queries: terms, pairs of them, and having words that match nothing."""
+        pairs = (term for _, _, term in self.index.language.pairs(self.words))
+        return [*self.terms, *pairs, *([UNMATCHED] if self.unknown() else [])]
 
     def unknown(self) -> list[int]:
         """The places of the words that no product can meet."""

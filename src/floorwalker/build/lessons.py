@@ -1,0 +1,63 @@
+"""What the ranker learns from: past searches, each replayed with only what was known before it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from floorwalker.build.learning import QueryKeys, recounted
+from floorwalker.build.progress import Progress, tracked
+from floorwalker.build.replay import replay
+from floorwalker.data import arrays
+from floorwalker.data.activity import Activity
+from floorwalker.nam import Rows
+from floorwalker.search.snapshot import Snapshot
+from floorwalker.search.view import View
+
+HELD_OUT, MOST_HELD_OUT = 0.1, 2000  # searches: once to stop training, and once more to judge the result
+WINDOWS = 8  # A ranker that trained on stale counts would not trust the fresh ones that it is served.
+LEAST_WINDOW = 500  # searches
+PARTITION = 2000
+
+
+class Lessons(NamedTuple):
+    partitions: list[Rows]  # mapped from files, so that they need not fit in memory
+    stopping: Rows | None
+    snapshot: Snapshot  # as it stood before the searches to judge on
+    judging: pl.DataFrame
+
+
+def prepare_lessons(
+    earlier: Snapshot, activity: Activity, searches: pl.DataFrame, folder: Path, progress: Progress
+) -> Lessons:
+    """`searches` are replayable, and all come after the events that `earlier` learned from."""
+    held = min(int(HELD_OUT * searches.height), MOST_HELD_OUT)
+    training, stopping, judging = searches[: -2 * held], searches[-2 * held : -held], searches[-held:]
+    windows = list(training.iter_slices(max(LEAST_WINDOW, -(-training.height // WINDOWS))))
+    views = _views(earlier, activity, [window["time"][0] for window in (*windows, stopping)])
+    partitions: list[Rows] = []
+    for window, view in zip(tracked(windows, "Replaying past searches", progress), views, strict=False):
+        for part in window.iter_slices(PARTITION):
+            if (rows := rows_of(view, part, np.random.default_rng(len(partitions)))) is not None:
+                arrays.save(rows, path := folder / f"part-{len(partitions)}")
+                partitions.append(arrays.load(Rows, path))
+    view = next(views)
+    return Lessons(partitions, rows_of(view, stopping), view.snapshot, judging)
+
+
+def _views(earlier: Snapshot, activity: Activity, times: list[int]) -> Iterator[View]:
+    """The shop as it would have been served from each of these times on. `earlier` is that for the first."""
+    keys = QueryKeys(earlier.index, earlier.learned.rewrites)
+    yield View(earlier)
+    for time in times[1:]:
+        yield View(recounted(earlier, keys, activity.before(time)))
+
+
+def rows_of(view: View, searches: pl.DataFrame, rng: np.random.Generator | None = None) -> Rows | None:
+    # A page that was shown teaches even if nothing on it was chosen. Retrieved candidates do not.
+    rows = [search.row(rng) for search in replay(view, searches) if search.shown or search.gains.any()]
+    return Rows.stack(rows) if rows else None
