@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,10 +28,11 @@ class Tuning(NamedTuple):
 # With times, on each user's last action in the Amazon beauty and toys reviews. Without, on held-out training
 # ratings of MovieLens 1M: there "goes with" is symmetric, so Y and V are tied fully.
 IN_ORDER = Tuning(rate=0.15, decay=0.18, penalty=0.7, tie=0.2, fading=1.0)
-UNORDERED = Tuning(rate=0.07, decay=0.2, penalty=6.0, tie=1.0, fading=0.0)
-# On all three. Twice the rivals ranked about 1% better and took 50% longer.
-USER_RATE, USER_DECAY = 0.02, 1.0
+UNORDERED = Tuning(rate=0.05, decay=0.16, penalty=12.0, tie=1.0, fading=0.0)
+# On all three. Twice the rivals ranked under 1% better and took 50% longer.
+USER_RATE, USER_DECAY = 0.01, 1.0
 BATCH, RIVALS = 32, 256
+WARM_UP = 2  # passes until the penalties are whole. At once, they would flatten the vectors before they find their way.
 
 BATCHES_PER_THREAD = 100  # Less work is not worth a thread. Small fits therefore always repeat exactly.
 
@@ -49,6 +51,7 @@ class CatalogLearner:
         self._model = Weights(
             Table.of(u, USER_RATE), context, items, b, np.float32(tuning.decay), np.float32(USER_DECAY)
         )
+        self._passes = 0
 
     def pass_over(self, histories: Histories) -> Pass:
         rng = self._job.rng
@@ -57,32 +60,35 @@ class CatalogLearner:
         self.factors.item_biases[:] = np.log1p(np.bincount(entries.items, entries.relevance, histories.n_items))
         offsets = (self.factors.item_biases - np.log(sampler.chances)).astype(np.float32)
 
-        def work(examples: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> None:
+        def work(model: Weights, examples: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> None:
             for chunk in _pieces(rows, BATCH * BATCHES_PER_THREAD):
                 batches = _pieces(examples[chunk], BATCH)
                 for batch, rivals in zip(batches, sampler.draw(len(batches), rng), strict=True):
-                    climb(self._model, entries, batch, rivals, offsets)
+                    climb(model, entries, batch, rivals, offsets)
 
         def run() -> None:
+            self._passes += 1
+            warmth = min(1, self._passes / WARM_UP)
+            model = self._model._replace(decay=np.float32(warmth * self._tuning.decay))
             shuffle_moments(entries, histories.moments, rng.random(len(entries.items), np.float32))
             examples = in_order(entries, rng) if histories.timed else in_folds(entries)
             threads = max(1, min(self._job.threads, len(examples) // (BATCH * BATCHES_PER_THREAD)))
             shares = np.array_split(rng.permutation(len(examples)), threads)
             with ThreadPoolExecutor(threads) as pool:  # They share the model without locks (Hogwild).
-                list(pool.map(work, [examples] * threads, shares, rng.spawn(threads)))
-            self._regularize()
+                list(pool.map(partial(work, model, examples), shares, rng.spawn(threads)))
+            self._regularize(warmth * self._tuning.penalty)
             self.factors.history_vectors[self.factors.item_biases == 0] = 0  # Nobody liked these.
 
         return run
 
-    def _regularize(self) -> None:
+    def _regularize(self, penalty: float) -> None:
         """Shrink every item's vectors, and draw its Y and V together."""
         context, items = self._model.context, self._model.items
-        items.shrink(self._tuning.penalty)
+        items.shrink(penalty)
         if context is items:
             self.factors.history_vectors[:] = items.vectors
             return
-        context.shrink(self._tuning.penalty)
+        context.shrink(penalty)
         closed = (context.vectors - items.vectors) * (self._tuning.tie / 2)
         context.vectors[:] -= closed
         items.vectors[:] += closed

@@ -22,7 +22,7 @@ MOST_CUTS = 50  # per user and pass: a longer history is predicted several items
 # Tuned on held-out training ratings of MovieLens 1M.
 FOLDS = 3
 OWN_RATING_SHARE = 0.4
-PRIOR_RATINGS = 10
+PRIOR_RATINGS = 30
 
 
 class Entries(NamedTuple):
