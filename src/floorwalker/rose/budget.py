@@ -17,6 +17,7 @@ LEAST_FREQUENCY = 1e-6  # what a frequency of zero counts as
 
 _FIRST_CUTOFF, _CUTOFF_STEP = 2 / LEAST_FREQUENCY, 0.9
 _BYTES_PER_ENTRY = 8 + 4 + 4  # its start, hash and frequency
+_OUTLINE_BYTES = 8
 
 
 def capacity_for(n_entries: int) -> int:
@@ -41,7 +42,8 @@ def sketch_sizes(n_entries: int) -> tuple[int, int]:
 
 def bytes_for(n_entries: int, n_text: int, budget: int) -> int:
     entries = n_text + _BYTES_PER_ENTRY * n_entries + 4 * n_slots(n_entries)
-    return entries + n_buckets(n_entries, budget) * N_TABLES * BUCKET_BYTES + 2 * sum(sketch_sizes(n_entries))
+    sketches = 2 * sum(sketch_sizes(n_entries)) + _OUTLINE_BYTES * capacity_for(n_entries)
+    return entries + sketches + n_buckets(n_entries, budget) * N_TABLES * BUCKET_BYTES
 
 
 def fitting_cutoff(cutoff: float | None, priorities: np.ndarray, lengths: np.ndarray, budget: int) -> float:

@@ -21,11 +21,12 @@ from floorwalker.rose.budget import (
     bytes_for,
     capacity_for,
     n_buckets,
+    n_slots,
     sketch_sizes,
 )
 from floorwalker.rose.characters import key_of
-from floorwalker.rose.entries import Entries, line_end
-from floorwalker.rose.hashing import table_of_type_words
+from floorwalker.rose.entries import ABSENT, Entries, line_end
+from floorwalker.rose.hashing import key_scale, table_of_type_words
 from floorwalker.rose.index import Index, index_entries
 from floorwalker.rose.machine import entry_point, on_all_cores
 from floorwalker.rose.tables import new_tables
@@ -50,19 +51,30 @@ class _State:
     tables: np.ndarray
     word_counts: np.ndarray
     word_pairs: np.ndarray
+    outlines: np.ndarray
 
     @classmethod
     def unindexed(cls, entries: Entries, type_words: np.ndarray, budget: int) -> Self:
         """With empty tables and sketches, of the size for these entries."""
         tables = new_tables(n_buckets(entries.count, budget - type_words.nbytes))
         word_counts, word_pairs = (np.zeros(size, np.uint16) for size in sketch_sizes(entries.count))
-        return cls(entries.trimmed(), type_words, budget, tables, word_counts, word_pairs)
+        outlines = np.zeros(capacity_for(entries.count), np.int64)
+        return cls(entries.trimmed(), type_words, budget, tables, word_counts, word_pairs, outlines)
+
+    def is_whole(self) -> bool:
+        """Whether the arrays belong together, as far as their sizes show. The kernels check no bounds."""
+        entries, count = self.entries, self.entries.count
+        columns = entries.text, entries.starts, entries.hashes, entries.frequencies, entries.slots
+        sizes = [*map(len, (*columns, self.outlines, self.word_counts, self.word_pairs)), self.tables.shape[1]]
+        expected = [entries.n_text, count, count, count, n_slots(count), capacity_for(count), *sketch_sizes(count)]
+        return sizes == [*expected, n_buckets(count, self.budget - self.type_words.nbytes)]
 
     def index(self) -> Index:
         entries = self.entries
         stored = entries.text, entries.starts, entries.hashes, entries.frequencies, entries.slots
-        number_bits, sketches = capacity_for(entries.count).bit_length(), (self.word_counts, self.word_pairs)
-        return Index(*stored, entries.count, self.tables, number_bits, *sketches, self.type_words)
+        capacity, sketches = capacity_for(entries.count), (self.word_counts, self.word_pairs, self.outlines)
+        hashing = self.type_words, key_scale(capacity)
+        return Index(*stored, entries.count, self.tables, capacity.bit_length(), *sketches, *hashing)
 
 
 class RobustCache:
@@ -73,7 +85,11 @@ class RobustCache:
     """
 
     def __init__(self, state: _State) -> None:
-        self._state, self.index = state, state.index()
+        self._adopt(state)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[_State]]:
+        """So that a shard can come back from the process that built it."""
+        return type(self), (replace(self._state, entries=self._state.entries.trimmed()),)
 
     @classmethod
     def build(
@@ -116,7 +132,10 @@ class RobustCache:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Map a saved cache into memory. Inserts change the folder only when it is saved again."""
-        return cls(folders.load(_State, "RobustCache", folder))
+        state = folders.load(_State, "RobustCache", folder)
+        if not state.is_whole():
+            raise InputError(f"{folder} holds files of different caches. Build it again.")
+        return cls(state)
 
     def save(self, folder: str | Path) -> None:
         folders.save(replace(self._state, entries=self._state.entries.trimmed()), "RobustCache", folder)
@@ -164,7 +183,11 @@ class RobustCache:
         return entry_point(lookups.best_match, b"", self.index)
 
     def _matches(self, search: Callable[..., int], query: str, limit: int) -> list[Match]:
-        ranked = lookups.ranked(search, key_of(query), self.index, checked_limit(limit))
+        key, limit = key_of(query), checked_limit(limit)
+        ranked = lookups.ranked(search, key, self.index, limit) if key else []
+        # Crowded buckets can forget an entry, but the exact map cannot.
+        if (exact := lookups.exact_number(key, self.index)) != ABSENT:
+            ranked = [(exact, 1.0), *(pair for pair in ranked if pair[0] != exact)][:limit]
         starts = ((self.index.starts.item(number), similarity) for number, similarity in ranked)
         matches = (self._match(at, line_end(self.index.text, at), similarity) for at, similarity in starts)
         return list(filter(None, matches))
@@ -172,9 +195,9 @@ class RobustCache:
     def _match(self, start: int, end: int, similarity: float) -> Match | None:
         if not similarity:
             return None
-        key, _, extra = str(self.index.text.data[start:end], "utf-8").partition("\t")
-        query, payload = msgspec.json.decode(extra) if extra else (key, None)
-        return Match(query, payload, similarity)
+        line = self._text[start:end].tobytes().decode()
+        query, payload = msgspec.json.decode(line.partition("\t")[2]) if "\t" in line else (line, None)
+        return tuple.__new__(Match, (query, payload, similarity))  # in half the time of Match(...)
 
     def _add(self, new: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
         state, n_indexed = self._state, len(self)
@@ -182,11 +205,14 @@ class RobustCache:
             state.entries.add(lines, frequencies)
             if self.nbytes > state.budget:
                 state.entries, n_indexed = state.entries.within(state.budget - state.type_words.nbytes), 0
+        state.entries.resize_map()
         if not n_indexed or capacity_for(len(self)) != capacity_for(n_indexed):
-            self._state, n_indexed = _State.unindexed(state.entries, state.type_words, state.budget), 0
-        self.index = self._state.index()
-        del state  # frees any old tables before the new ones are written
+            state, n_indexed = _State.unindexed(state.entries, state.type_words, state.budget), 0
+        self._adopt(state)  # frees any old tables before the new ones are written
         index_entries(self.index, n_indexed)
+
+    def _adopt(self, state: _State) -> None:
+        self._state, self.index, self._text = state, state.index(), state.entries.text.data
 
 
 def _type_strengths(product_types: Iterable[str | None] | Mapping[str, float] | None) -> dict[str, float]:
@@ -194,6 +220,7 @@ def _type_strengths(product_types: Iterable[str | None] | Mapping[str, float] | 
         return {}
     if isinstance(product_types, Mapping):
         strengths = amounts(product_types.values(), "strengths", len(product_types)).tolist()
-        return dict(zip(map(normalise, strings(product_types, "type words")), strengths, strict=True))
+        pairs = zip(strings(product_types, "type words"), strengths, strict=True)
+        return {word: strength for name, strength in pairs for word in normalise(name).split()}
     names = strings(filter(None, iterate(product_types, "product types")), "product types")
     return {word: 1.0 for name in set(names) for word in normalise(name).split()}

@@ -21,12 +21,11 @@ WEAK_ADDITION_COST = 0.85
 ADDITION_COST = 1.0
 SUBSTITUTION_COST = 1.25
 FIRST_LETTER_COST = 0.25  # added: people rarely get the start of a word wrong
-IDEOGRAPH_COST = 3.0  # each is a word or a syllable, and was picked from a list, not typed
 
 VOWELS = "aeiouy"
 SOUND_ALIKES = [VOWELS, "ckq", "csz", "sx", "fv", "fp", "bp", "dt", "gj", "mn", "uw"]
 _KEYBOARD = ["qwertyuiop", "asdfghjkl", "zxcvbnm"]
-_FIRST_IDEOGRAPH = 0x2E80
+_FIRST_IDEOGRAPH = 0x2E80  # each is a word or a syllable, picked from a list: another one is no slip
 # A move is two octal digits: how many typed and how many meant characters it takes.
 _ADD, _OMIT, _REPLACE, _SWAP = 0o10, 0o01, 0o11, 0o22
 _WEAK = np.isin(np.arange(129), [*map(ord, VOWELS + "hw")])
@@ -59,18 +58,14 @@ _SUBSTITUTIONS, _SOUNDS = _letter_substitutions(), _sounds()
 @inlined
 def substitution_cost(typed: int, meant: int) -> float:
     """The cost of one character in place of a different one."""
-    if kind_of(typed) == DIGIT or kind_of(meant) == DIGIT:
-        return FORBIDDEN
     if kind_of(typed) == SEPARATOR and kind_of(meant) == SEPARATOR:
         return SEPARATOR_COST
-    if max(typed, meant) >= _FIRST_IDEOGRAPH:
-        return IDEOGRAPH_COST
     return _SUBSTITUTIONS[min(typed, 128), min(meant, 128)]
 
 
 @inlined
 def transposition_cost(a: int, b: int) -> float:
-    return IDEOGRAPH_COST if max(a, b) >= _FIRST_IDEOGRAPH else TRANSPOSITION_COST
+    return FORBIDDEN if max(a, b) >= _FIRST_IDEOGRAPH else TRANSPOSITION_COST
 
 
 @inlined
@@ -80,13 +75,28 @@ def first_letter_cost(codes: np.ndarray, i: int) -> float:
 
 
 @inlined
+def _is_lone(codes: np.ndarray, i: int) -> bool:
+    """Whether letter `i` stands alone, as in "vitamin d" and "6s". The s of "men's" does not."""
+    alone = i == 0 or (kind_of(codes[i - 1]) != LETTER and codes[i - 1] != ord("'"))
+    return alone and (i + 1 == len(codes) or kind_of(codes[i + 1]) != LETTER)
+
+
+@inlined
+def _holds_a_name(codes: np.ndarray, i: int) -> bool:
+    """Whether a lone letter goes if letter `i` does. Without either c, "usb c cable" is "usb cable"."""
+    after_twin = i > 1 and codes[i - 2] == codes[i] and _is_lone(codes, i - 2)
+    before_twin = i + 2 < len(codes) and codes[i + 2] == codes[i] and _is_lone(codes, i + 2)
+    return after_twin or before_twin or _is_lone(codes, i)
+
+
+@inlined
 def gap_cost(codes: np.ndarray, i: int, weak_cost: float, plain_cost: float) -> float:
     """The cost of `codes[i]` having no counterpart in the other text."""
     code = codes[i]
     if kind_of(code) != LETTER:
         return FORBIDDEN if kind_of(code) == DIGIT else SEPARATOR_COST
-    if code >= _FIRST_IDEOGRAPH:
-        return IDEOGRAPH_COST
+    if code >= _FIRST_IDEOGRAPH or _holds_a_name(codes, i):
+        return FORBIDDEN
     if i > 0 and codes[i - 1] == code:
         return DOUBLING_COST
     return (weak_cost if _WEAK[min(code, 128)] else plain_cost) + first_letter_cost(codes, i)
@@ -143,7 +153,9 @@ def _align(typed: np.ndarray, meant: np.ndarray, start: int, costs: np.ndarray, 
         costs[i + 1, 0], moves[i + 1, 0] = costs[i, 0] + addition, _ADD
         for j in range(m):
             b = meant[start + j]
-            best, move = costs[i, j] + (substitution_cost(a, b) + at_start if a != b else 0.0), _REPLACE
+            # A character that may not be dropped may not be replaced either.
+            replacement = FORBIDDEN if max(addition, omissions[j]) == FORBIDDEN else substitution_cost(a, b) + at_start
+            best, move = costs[i, j] + (replacement if a != b else 0.0), _REPLACE
             if costs[i, j + 1] + addition < best:
                 best, move = costs[i, j + 1] + addition, _ADD
             if costs[i + 1, j] + omissions[j] < best:

@@ -10,10 +10,11 @@ import numpy as np
 
 from floorwalker.rose.budget import LEAST_FREQUENCY, fitting_cutoff, n_slots
 from floorwalker.rose.characters import NEWLINE, TAB, hash_of, mix, place
-from floorwalker.rose.machine import allocating, inlined, kernel, prefetch
+from floorwalker.rose.machine import allocating, inlined, prefetch
 
 ABSENT = -1
 _BATCH_SIZE = 1 << 14
+_FULLEST = 0.75  # the share of slots that a batch may fill before the exact map grows
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Entries:
         self.starts, self.hashes, self.frequencies = (
             _with_room(column, self.count, most) for column in (self.starts, self.hashes, self.frequencies)
         )
-        if len(self.slots) < n_slots(most):
+        if most > _FULLEST * len(self.slots):
             self.slots = _exact_map(self.hashes[: self.count], n_slots(most))
         columns = self.text, self.starts, self.hashes, self.frequencies, self.slots
         cutoff = self.cutoff or np.inf
@@ -68,16 +69,20 @@ class Entries:
             kept.add(*batch)
         return kept
 
+    def resize_map(self) -> None:
+        """Give the exact map the size that the budget counts, which `add` only keeps near."""
+        if len(self.slots) != n_slots(self.count):
+            self.slots = _exact_map(self.hashes[: self.count], n_slots(self.count))
+
     def trimmed(self) -> Entries:
         """The same entries, sharing memory, without the room to grow."""
-        hashes, size = self.hashes[: self.count], n_slots(self.count)
+        self.resize_map()
         return replace(
             self,
             text=self.text[: self.n_text],
             starts=self.starts[: self.count],
-            hashes=hashes,
+            hashes=self.hashes[: self.count],
             frequencies=self.frequencies[: self.count],
-            slots=self.slots if len(self.slots) == size else _exact_map(hashes, size),
         )
 
 
@@ -120,7 +125,7 @@ def find_slot(
     return slot
 
 
-@kernel
+@allocating
 def _add(
     lines: np.ndarray,
     given_frequencies: np.ndarray,
@@ -134,12 +139,18 @@ def _add(
     n_text: int,
 ) -> tuple[int, int]:
     """Returns the new `count` and `n_text`. A replacement that is no longer reuses the old line's place."""
-    end = -1
-    for frequency in given_frequencies:
+    key_ends, ends = np.empty(len(given_frequencies), np.int64), np.empty(len(given_frequencies), np.int64)
+    given_hashes, end = np.empty(len(given_frequencies), np.int64), -1
+    for line in range(len(ends)):
         start = key_end = end + 1
         while not TAB <= lines[np.uint64(key_end)] <= NEWLINE:
             key_end += 1
-        end, hashed = line_end(lines, key_end), hash_of(lines, start, key_end)
+        end = line_end(lines, key_end)
+        key_ends[line], ends[line], given_hashes[line] = key_end, end, hash_of(lines, start, key_end)
+    for line, frequency in enumerate(given_frequencies):
+        prefetch(slots, place(given_hashes[min(line + 16, len(ends) - 1)], len(slots)))
+        prefetch(hashes, slots[place(given_hashes[min(line + 8, len(ends) - 1)], len(slots))])
+        start, key_end, end, hashed = ends[line - 1] + 1 if line else 0, key_ends[line], ends[line], given_hashes[line]
         if key_end == start or priority(hashed, frequency) >= cutoff:
             continue
         slot = find_slot(lines[start:key_end], hashed, text, starts, hashes, slots)

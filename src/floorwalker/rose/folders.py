@@ -7,7 +7,7 @@ from floorwalker.data import arrays
 from floorwalker.data.errors import InputError
 
 # Any change to the hash functions or the tokens needs a new version too.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 T = TypeVar("T")
 

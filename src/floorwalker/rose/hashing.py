@@ -18,6 +18,7 @@ MAX_TOKENS = 4 * (MAX_LENGTH + 1) * TYPE_WEIGHT
 LATER_WORD_GAIN = 1.5
 
 _EDGE = 1
+_MAX_LETTERS = MAX_LENGTH + 1
 _TWICE_ROUND = 2 * N_BINS
 _EMPTY = 0xFFFFFFFF
 # The k-th minhash of table t is in bin _FIRST_BINS[k] + t. Beyond the third, tables share bins.
@@ -64,16 +65,17 @@ def lexical_tokens(codes: np.ndarray, tokens: np.ndarray) -> int:
     The n-grams skip separators, which shoppers put anywhere, and run one step beyond each end, so that a
     short query has more of them.
     """
-    window, n_tokens = _EDGE, 0
-    for i in range(len(codes) + 1):
-        if i == len(codes) or kind_of(codes[i]) != SEPARATOR:
-            # The last three characters, in 21 bits each.
-            window = (window & (1 << 42) - 1) << 21 | (codes[i] if i < len(codes) else _EDGE)
-            tokens[n_tokens] = mix(window & (1 << 42) - 1, 2)
-            tokens[n_tokens + 1] = mix(window, 3) if window >> 42 else tokens[n_tokens]
-            tokens[n_tokens + 2] = mix(codes[i], 1) if i < len(codes) else tokens[n_tokens]
-            n_tokens += 3
-    start = 0
+    letters, n_letters = on_stack(_MAX_LETTERS, np.int64), 0
+    for code in codes:
+        letters[np.uint64(n_letters)] = code
+        n_letters += kind_of(code) != SEPARATOR
+    letters[n_letters], window = _EDGE, _EDGE
+    for i in range(n_letters + 1):
+        window = (window & (1 << 42) - 1) << 21 | letters[i]  # the last three characters, in 21 bits each
+        tokens[3 * i] = pair = mix(window & (1 << 42) - 1, 2)
+        tokens[3 * i + 1] = mix(window, 3) if i else pair
+        tokens[3 * i + 2] = mix(letters[i], 1) if i < n_letters else pair
+    start, n_tokens = 0, 3 * (n_letters + 1)
     while start < len(codes):
         end = word_end(codes, start)
         tokens[n_tokens] = hash_of(codes, start, end)
@@ -119,25 +121,30 @@ def one_permutation_minhashes(tokens: np.ndarray, minhashes: np.ndarray) -> None
             break
 
 
+def key_scale(capacity: int) -> float:
+    """What K is multiplied by: a larger cache has more crowded buckets. Tuned on simulated typos, at 11k to 8M."""
+    return 1 + 0.15 * math.log10(max(capacity, 10_000) / 100_000)
+
+
 @inlined
-def lexical_key_length(n_letters: int) -> float:
-    """The mean K for a query of this length. It is the paper's 3 at about 18 letters.
+def lexical_key_length(n_letters: int, scale: float) -> float:
+    """The mean K for a query of this length. At a scale of 1, it is the paper's 3 at about 17 letters.
 
     One typo spoils most tokens of a short query, which needs short keys to be found. It spoils few of a
-    long one, which needs long keys to keep out of crowded buckets. Tuned on simulated typos, at 1M queries.
+    long one, which needs long keys to keep out of crowded buckets. Tuned on simulated typos.
     """
-    return min(max(0.9 + n_letters / 8, 2.0), len(_FIRST_BINS))
+    return min(scale * max(0.9 + n_letters / 8, 2.0), len(_FIRST_BINS))
 
 
 @kernel
-def bucket_keys(codes: np.ndarray, type_words: np.ndarray, keys: np.ndarray) -> None:
+def bucket_keys(codes: np.ndarray, type_words: np.ndarray, scale: float, keys: np.ndarray) -> None:
     """Write one key per table, each a hash of K minhashes, to `keys` (N_TABLES,).
 
     For a mean K of 3.25, a quarter of the tables take 4, so queries of nearly equal length agree in most.
     """
     minhashes, tokens = on_stack(N_BINS, np.uint32), on_stack(MAX_TOKENS, np.uint32)
     one_permutation_minhashes(tokens[: weighted_tokens(codes, type_words, tokens)], minhashes)
-    length = HASHES_PER_KEY if len(type_words) else lexical_key_length(count_letters(codes))
+    length = HASHES_PER_KEY if len(type_words) else lexical_key_length(count_letters(codes), scale)
     fill(keys, 0)
     for k in range(math.ceil(length)):
         kth = minhashes[_FIRST_BINS[k] :]

@@ -5,11 +5,19 @@ from collections.abc import Callable
 import numpy as np
 
 from floorwalker.rose.characters import MAX_LENGTH, count_letters, decode, hash_of
+from floorwalker.rose.edits import DOUBLING_COST
 from floorwalker.rose.entries import ABSENT, find_slot, line_end
 from floorwalker.rose.hashing import MAX_TOKENS, N_TABLES, bucket_keys, weighted_tokens
 from floorwalker.rose.index import Index
 from floorwalker.rose.machine import allocating, inlined, kernel, on_stack, prefetch
-from floorwalker.rose.screening import COST_PER_UNMATCHED, letter_positions, numbers_hash, unmatched_letters
+from floorwalker.rose.screening import (
+    COST_PER_UNMATCHED,
+    fewest_unmatched,
+    letter_positions,
+    numbers_hash,
+    outline_of,
+    unmatched_letters,
+)
 from floorwalker.rose.tables import MOST_FOUND, count_collisions, most_voted
 from floorwalker.rose.verification import allowed_cost, verified_cost
 
@@ -32,15 +40,12 @@ def exact_number(key: bytes, index: Index) -> int:
 
 
 @kernel
-def _candidates(typed: np.ndarray, index: Index, limit: int, numbers: np.ndarray) -> int:
+def _candidates(typed: np.ndarray, index: Index, fewest: int, aim: int, numbers: np.ndarray) -> int:
     """Write the entries that collide most with the query to `numbers` (MOST_FOUND,). Returns how many."""
     keys, votes = on_stack(N_TABLES, np.uint32), on_stack(MOST_FOUND, np.uint32)
-    bucket_keys(typed, index.type_words, keys)
+    bucket_keys(typed, index.type_words, index.key_scale, keys)
     n_found = count_collisions(index.tables, keys, index.number_bits, numbers, votes)
-    n_kept = most_voted(numbers[:n_found], votes[:n_found], limit)
-    for number in numbers[:n_kept]:
-        prefetch(index.text, index.starts[number])
-    return n_kept
+    return most_voted(numbers[:n_found], votes[:n_found], fewest, aim)
 
 
 @kernel
@@ -49,27 +54,46 @@ def corrections(key: bytes, index: Index, limit: int, best: np.ndarray, similari
     typed, meant, text = on_stack(MAX_LENGTH, np.int32), on_stack(MAX_LENGTH, np.int32), index.text
     numbers, unmatched = on_stack(MOST_FOUND, np.uint32), on_stack(MOST_FOUND, np.int64)
     typed = typed[: decode(key, np.int64(0), len(key), typed)]
-    numbers = numbers[: _candidates(typed, index, max(limit, N_CANDIDATES), numbers)]
+    numbers = numbers[: _candidates(typed, index, np.int64(1), max(limit, N_CANDIDATES), numbers)]
+    for number in numbers:
+        prefetch(index.outlines, number)
     positions, n_letters, own_numbers = on_stack(256, np.uint64), count_letters(typed), numbers_hash(typed)
     letter_positions(typed, positions)
-    for i in range(len(numbers)):
-        unmatched[i] = unmatched_letters(positions, n_letters, text, index.starts[numbers[i]], len(text))
-    n_best, allowed, level = 0, allowed_cost(len(typed)), 0
-    # The likeliest candidates go first, and a good one saves verifying the rest.
+    outline, allowed = outline_of(typed), allowed_cost(len(typed))
+    numbers = numbers[: _screen(outline, index, int(allowed / COST_PER_UNMATCHED), numbers, unmatched)]
+    n_best, level = 0, 0
+    # Those with the fewest unmatched letters go first, and a good one saves even reading the rest.
     while level * COST_PER_UNMATCHED <= allowed:
         for i in range(len(numbers)):
             if unmatched[i] != level:
                 continue
-            cached = meant[: decode(text, index.starts[numbers[i]], len(text), meant)]
+            start = index.starts[numbers[i]]
+            unmatched[i] = unmatched_letters(positions, n_letters, text, start, len(text))
+            if unmatched[i] > level:
+                continue
+            cached = meant[: decode(text, start, len(text), meant)]
             if numbers_hash(cached) == own_numbers:
                 cost = verified_cost(typed, cached, index.word_counts, index.word_pairs, index.n_entries)
-                if cost <= allowed_cost(len(typed)):
+                if cost <= allowed:
                     _rank(best, similarities, n_best, numbers[i], 1 - cost / len(typed), index)
                     n_best += 1
-        if n_best >= limit:
-            allowed = (1 - similarities[limit - 1]) * len(typed)
         level += 1
+        if n_best >= limit and level * DOUBLING_COST > (1 - similarities[limit - 1]) * len(typed) + 1e-3:
+            break
     return min(n_best, limit)
+
+
+@inlined
+def _screen(outline: int, index: Index, most: int, numbers: np.ndarray, unmatched: np.ndarray) -> int:
+    """Move to the front the `numbers` that may have `most` unmatched letters or fewer, and return how many."""
+    n_kept = 0
+    for number in numbers:
+        fewest = fewest_unmatched(outline, index.outlines[number])
+        numbers[np.uint64(n_kept)], unmatched[np.uint64(n_kept)] = number, fewest
+        n_kept += fewest <= most
+    for number in numbers[:n_kept]:
+        prefetch(index.text, index.starts[number])
+    return n_kept
 
 
 @inlined
@@ -111,7 +135,9 @@ def neighbours(key: bytes, index: Index, limit: int, best: np.ndarray, similarit
     codes, numbers = on_stack(MAX_LENGTH, np.int32), on_stack(MOST_FOUND, np.uint32)
     own, tokens = on_stack(MAX_TOKENS, np.uint32), on_stack(MAX_TOKENS, np.uint32)
     typed = codes[: decode(key, np.int64(0), len(key), codes)]
-    numbers = numbers[: _candidates(typed, index, limit + N_SPARE, numbers)]
+    numbers = numbers[: _candidates(typed, index, limit, limit + N_SPARE, numbers)]
+    for number in numbers:
+        prefetch(index.text, index.starts[number])
     own = own[: weighted_tokens(typed, index.type_words, own)]
     for i in range(len(numbers)):
         cached = codes[: decode(index.text, index.starts[numbers[i]], len(index.text), codes)]

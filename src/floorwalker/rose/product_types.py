@@ -14,7 +14,7 @@ from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
 from floorwalker.rose import folders, lookups
-from floorwalker.rose.batches import amounts, iterate, strings
+from floorwalker.rose.batches import amounts, strings
 from floorwalker.rose.budget import MAX_BUDGET
 from floorwalker.rose.cache import RobustCache
 from floorwalker.rose.characters import key_of
@@ -27,6 +27,8 @@ N_VOTERS = 4
 SHARPNESS = 8  # a neighbour's vote is its similarity to this power
 WORDS_VOTE = 0.3  # what the query's own words count for, together
 DOUBT = 0.15  # a strength that stands for no word naming the product, as in a bare brand
+
+_LEAST_SHARE = 1e-9  # one that rounded to zero would be divided by
 
 
 class TypeGuess(NamedTuple):
@@ -53,7 +55,8 @@ class ProductTypes:
     @classmethod
     def fit(cls, queries: Iterable[str], types: Iterable[str], weights: Iterable[float] | None = None) -> Self:
         """Learn from queries or phrases and their types. One may come many times, with different types."""
-        keys = [key_of(query).decode() for query in iterate(queries, "queries")]
+        queries = strings(queries, "queries")
+        keys = [key_of(query).decode() for query in queries]
         types, weights = strings(types, "types"), amounts(weights, "weights", len(keys))
         if len(types) != len(keys):
             raise InputError("There must be one type for each query.")
@@ -66,9 +69,11 @@ class ProductTypes:
         lengths = np.fromiter((phrase.count(" ") + 1 for phrase in phrases), np.int64)
         strengths, namings = learn_type_words(word_numbers, lengths, shares)
         by_word = _commonest(_shares(*namings, len(words)))
-        # With no budget to speak of, nothing is dropped, and the cache numbers the phrases as they are here.
         tags = dict(zip(words, strengths.tolist(), strict=True))
-        cache = RobustCache.build(phrases, product_types=tags, budget=MAX_BUDGET)
+        # The cache must number the phrases as they are here. With no budget to speak of it drops none, and it is
+        # given them as they came, since normalising twice ("&amp;amp;") can make two phrases one.
+        as_given = {keys[i]: queries[i] for i in usable}
+        cache = RobustCache.build(as_given.values(), product_types=tags, budget=MAX_BUDGET)
         return cls(Strings.of(names), cache, *_commonest(shares), IdMap.of(words), strengths, *by_word)
 
     @classmethod
@@ -122,6 +127,7 @@ def _shares(rows: np.ndarray, types: np.ndarray, weights: np.ndarray, n_rows: in
     """Each type's share of each row's weight, the largest first."""
     pairs, pair_of = np.unique(rows << 32 | types, return_inverse=True)
     shares = np.bincount(pair_of, weights) / np.bincount(rows, weights)[pairs >> 32]
+    shares = shares.clip(min=_LEAST_SHARE)
     order = np.argsort(-shares, kind="stable")
     return Sparse.group(pairs[order] >> 32, pairs[order] & 0xFFFFFFFF, shares[order], n_rows)
 

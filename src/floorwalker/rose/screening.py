@@ -2,26 +2,52 @@
 
 import numpy as np
 
-from floorwalker.rose.characters import DIGIT, NEWLINE, SEPARATOR, kind_of
+from floorwalker.rose.characters import DIGIT, LETTER, NEWLINE, SEPARATOR, TAB, kind_of
 from floorwalker.rose.machine import count_ones, fill, inlined, kernel
 
 # What an unmatched letter is taken to cost at least. Only a run of doubled letters costs less.
 COST_PER_UNMATCHED = 0.6
-# Which bytes of UTF-8 start a letter or a digit.
-_COUNTED = np.array([bytes([byte]).isalnum() or byte >= 0xC0 for byte in range(256)], np.uint8)
+TOO_MANY = 255  # unmatched letters
+_ALPHABET = 26
+_LETTER_BITS = 2 * _ALPHABET
+# Which bytes of UTF-8 start a letter or a digit. 0xC2 starts signs such as ° and £.
+_COUNTED = np.array([bytes([byte]).isalnum() or byte > 0xC2 for byte in range(256)], np.uint8)
+
+
+@inlined
+def _is_suffix(codes: np.ndarray, i: int) -> bool:
+    """Whether a `+` or `#` ends a name here, as in "s8+", "c++" and "c#", and not as in "black+decker" or "#8"."""
+    ends_word = i + 1 == len(codes) or kind_of(codes[i + 1]) == SEPARATOR
+    return ends_word and i > 0 and kind_of(codes[i - 1]) != SEPARATOR
 
 
 @kernel
 def numbers_hash(codes: np.ndarray) -> int:
-    """Equal for texts with the same numbers in the same order. `1/2`, `1.2`, `12` and `1 2` all differ."""
+    """Equal for texts with the same numbers in the same order. `1/2`, `1.2`, `12`, `1 2` and `12+` all differ."""
     hashed = np.uint64(0)
     for i in range(len(codes)):
-        if kind_of(codes[i]) == DIGIT:
+        if kind_of(codes[i]) == DIGIT or ((codes[i] == ord("+") or codes[i] == ord("#")) and _is_suffix(codes, i)):
             before = codes[i - 1] if i else 0
             joined = i > 1 and ord(".") <= before <= ord("/") and kind_of(codes[i - 2]) == DIGIT
             mark = before if joined or before == ord(".") or kind_of(before) == DIGIT else 0
             hashed = (hashed ^ np.uint64(mark << 21 | codes[i])) * np.uint64(0x9E3779B97F4A7C15)
     return hashed  # type: ignore[return-value]
+
+
+@kernel
+def outline_of(codes: np.ndarray) -> int:
+    """A text in 64 bits: which letters it has, which it has twice, and the top of its `numbers_hash`."""
+    once = twice = np.int64(0)
+    for code in codes:
+        letter = np.int64(kind_of(code) == LETTER) << np.uint32(code) % np.uint32(_ALPHABET)
+        once, twice = once | letter, twice | once & letter
+    return np.int64(numbers_hash(codes)) >> _LETTER_BITS << _LETTER_BITS | twice << _ALPHABET | once  # type: ignore[return-value]
+
+
+@inlined
+def fewest_unmatched(a: int, b: int) -> int:
+    """From two outlines, the fewest letters of one text that can be outside a subsequence common to both."""
+    return TOO_MANY if (a ^ b) >> _LETTER_BITS else max(count_ones(a & ~b), count_ones(b & ~a))
 
 
 @kernel
@@ -48,7 +74,7 @@ def unmatched_letters(positions: np.ndarray, n_typed: int, utf8: np.ndarray, sta
     row, n_meant = ~np.uint64(0), 0
     for position in range(start, end):
         byte = utf8[np.uint64(position)]
-        if byte <= NEWLINE:
+        if TAB <= byte <= NEWLINE:
             break
         matches = row & positions[byte]
         row = (row + matches) | (row - matches)

@@ -13,7 +13,7 @@ from floorwalker.data.arrays import Ragged
 from floorwalker.data.ids import Strings
 from floorwalker.rose import folders
 from floorwalker.rose.batches import amounts, checked_limit, strings
-from floorwalker.rose.characters import LETTER, count_letters, decode, key_of, kind_of, mix, place
+from floorwalker.rose.characters import LETTER, MAX_LENGTH, count_letters, decode, key_of, kind_of, mix, place
 from floorwalker.rose.edits import sound_hash, typing_cost
 from floorwalker.rose.machine import allocating, inlined, kernel, on_stack, prefetch
 from floorwalker.rose.screening import COST_PER_UNMATCHED, letter_positions, numbers_hash, unmatched_letters
@@ -129,7 +129,7 @@ def _near(
     key: bytes, utf8: np.ndarray, word_starts: np.ndarray, starts: np.ndarray, numbers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of the words within the allowed cost of `key`, and their costs in hundredths."""
-    typed, meant = np.empty(MAX_WORD_LENGTH + 4, np.int32), np.empty(MAX_WORD_LENGTH, np.int32)
+    typed, meant = np.empty(MAX_LENGTH, np.int32), np.empty(MAX_WORD_LENGTH, np.int32)
     typed = typed[: decode(key, np.int64(0), len(key), typed)]
     run = longest_run = 0
     for code in typed:

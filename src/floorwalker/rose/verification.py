@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from floorwalker.rose.characters import MAX_LENGTH
-from floorwalker.rose.edits import FORBIDDEN, typing_cost
+from floorwalker.rose.characters import DIGIT, MAX_LENGTH, kind_of
+from floorwalker.rose.edits import FORBIDDEN, VOWELS, typing_cost
 from floorwalker.rose.machine import inlined, kernel, on_stack
 from floorwalker.rose.vocabulary import count_of, fits_context, words_of
 
@@ -20,8 +20,15 @@ COMMONER = 3  # a word this many times as common as a real one may be what was m
 SMALL_CACHE_RATE, LARGE_CACHE_RATE = 0.35, 1.5  # edits per letter after the first
 OUT_OF_PLACE_COST = 2.0  # the most that a large cache spends on a real word that does not fit its context
 HALF_TRUSTED_SIZE = 1000
+SHORT = 2  # letters
 
 _N_CHARGES = MAX_LENGTH + 1
+_IS_VOWEL = np.isin(np.arange(129), [*map(ord, VOWELS)])
+# Roman numerals, and sizes of clothes and batteries: one slip apart, and never the same thing.
+_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+_NUMERALS = ["x" * tens + units for tens in range(4) for units in _UNITS]
+_SIZES = ["x" * extra + size for extra in range(5) for size in "sl"] + ["aa", "aaa", "aaaa"]
+_CODES = np.array([int.from_bytes(code.encode()) for code in _NUMERALS + _SIZES if code], np.int64)
 
 
 @inlined
@@ -42,18 +49,39 @@ def allowed_in_word(n_letters: int, trust: float) -> float:
     return max(n_letters - 1, 1) * (SMALL_CACHE_RATE + trust * (LARGE_CACHE_RATE - SMALL_CACHE_RATE))
 
 
+@inlined
+def _is_code(word: np.ndarray) -> bool:
+    packed, found = 0, False
+    for letter in word:
+        packed = packed << 8 | min(letter, 0xFF)
+    for code in _CODES:
+        found |= code == packed
+    return found
+
+
+@inlined
+def _is_name(codes: np.ndarray, start: int, end: int) -> bool:
+    """Whether a short word is a name, as in "usb c", "iphone xs" and "5ah", and not a word such as "or"."""
+    if end - start == 1 or (start > 0 and kind_of(codes[start - 1]) == DIGIT):
+        return True
+    return not (_IS_VOWEL[min(codes[start], 128)] or _IS_VOWEL[min(codes[start + 1], 128)])
+
+
 @kernel
-def _new_word(typed_words: np.ndarray, meant: np.ndarray, word_counts: np.ndarray) -> tuple[int, int]:
-    """The count and the length of the commonest word that is meant but not typed, or zeros."""
+def _new_words(typed_words: np.ndarray, meant: np.ndarray, word_counts: np.ndarray) -> tuple[int, bool, bool]:
+    """Of the words meant but not typed: the highest count, and whether any is short, or is a code."""
     words, starts = on_stack(MAX_LENGTH, np.int64), on_stack(MAX_LENGTH, np.int64)
-    ends, commonest = on_stack(MAX_LENGTH, np.int64), (0, 0)
+    ends, highest = on_stack(MAX_LENGTH, np.int64), 0
+    any_short = any_code = False
     for i in range(words_of(meant, words, starts, ends)):
         is_new = True
         for j in range(len(typed_words)):
             is_new &= typed_words[j] != words[i]
-        if is_new and count_of(words[i], word_counts) > commonest[0]:
-            commonest = count_of(words[i], word_counts), ends[i] - starts[i]
-    return commonest
+        if is_new:
+            highest = max(highest, count_of(words[i], word_counts))
+            any_short |= ends[i] - starts[i] <= SHORT
+            any_code |= _is_code(meant[starts[i] : ends[i]])
+    return highest, any_short, any_code
 
 
 @kernel
@@ -74,9 +102,14 @@ def verified_cost(
         if not spent:
             continue
         count = count_of(words[i], word_counts)
-        new_count, new_length = _new_word(words, meant, word_counts) if count or n_letters == 1 else (0, 0)
-        # A lone letter, as in "usb c" or "iphone x", is a name. Only a longer word can be what was meant.
-        if spent > allowed_in_word(n_letters, trust) or (n_letters == 1 and 0 < new_length <= 2):
+        if spent > allowed_in_word(n_letters, trust):
+            return FORBIDDEN
+        is_short, is_code = n_letters <= SHORT, _is_code(typed[starts[i] : ends[i]])
+        if not (count or is_short or is_code):
+            continue
+        new_count, to_short, to_code = _new_words(words, meant, word_counts)
+        # Only an ordinary word can be what was meant by a name.
+        if (is_code and to_code) or (is_short and to_short and _is_name(typed, starts[i], ends[i])):
             return FORBIDDEN
         if count:
             is_slight = spent <= SLIGHT_RATE * n_letters
