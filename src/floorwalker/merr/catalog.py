@@ -25,10 +25,10 @@ class Tuning(NamedTuple):
     fading: float
 
 
-# With times, on each user's last action in the Amazon beauty and toys reviews. Without, on held-out training
-# ratings of MovieLens 1M: there "goes with" is symmetric, so Y and V are tied fully.
+# Both on each user's last action in the Amazon beauty and toys reviews, and the second also on random splits of
+# MovieLens 1M. Without times "goes with" is symmetric, so Y and V are tied fully.
 IN_ORDER = Tuning(rate=0.15, decay=0.18, penalty=0.7, tie=0.2, fading=1.0)
-UNORDERED = Tuning(rate=0.05, decay=0.16, penalty=12.0, tie=1.0, fading=0.0)
+UNORDERED = Tuning(rate=0.05, decay=0.22, penalty=6.0, tie=1.0, fading=0.0)
 # On all three. Twice the rivals ranked under 1% better and took 50% longer.
 USER_RATE, USER_DECAY = 0.01, 1.0
 BATCH, RIVALS = 32, 256

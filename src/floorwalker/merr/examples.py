@@ -19,7 +19,7 @@ USER, BEGIN, FIRST, LAST, END = range(5)
 
 MOST_CUTS = 50  # per user and pass: a longer history is predicted several items at a time
 
-# Tuned on held-out training ratings of MovieLens 1M.
+# Tuned on random splits of MovieLens 1M.
 FOLDS = 3
 OWN_RATING_SHARE = 0.4
 PRIOR_RATINGS = 30
