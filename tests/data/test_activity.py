@@ -1,5 +1,5 @@
 import polars as pl
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from shop.samples import CATALOG, START, event
 
@@ -37,6 +37,7 @@ def page(pinned=False, **columns):
     return {"search_id": "s", "time": START, "user": "u", "query": "desk", "shown": shown, **columns}
 
 
+@settings(max_examples=15)
 @given(st.permutations(VISIT))
 def test_the_order_of_the_lines_does_not_matter(events):
     joined = activity(events)

@@ -49,6 +49,11 @@ def test_words_for_a_missing_value_name_no_shopper_but_stay_in_queries():
     assert set(events["query"]) == {"null"}
 
 
+def test_a_word_for_a_missing_value_is_one_only_where_the_event_needs_none():
+    events = log(event("search", "NA", query="NA"), event("click", "NA", query="NA"))
+    assert events.select("query", "item").rows() == [("NA", None), (None, "NA")]
+
+
 def test_a_live_event_without_a_time_happened_now():
     before = wall_clock()
     assert before <= live({"event": "Click", "item": 42})["time"][0] <= wall_clock()

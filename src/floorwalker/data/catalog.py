@@ -80,7 +80,7 @@ def _clean_column(table: Table, name: str) -> pl.Series:
         case "category":
             return table.texts(name, ">").list.join(LEVEL_SEPARATOR).replace("", None)
         case "group_id":
-            return table.optional_text(name)
+            return table.ids(name)
     return table.text(name) if name in COLUMNS else table.anything(name)
 
 

@@ -67,16 +67,21 @@ def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
     kinds = table.text("event").str.to_lowercase()
     table.refuse(kinds.is_null(), "the event is empty")
     table.refuse(~kinds.is_in(KINDS), f"is not one of {', '.join(KINDS)}", "event")
-    items, positions, ratings = table.text("item"), table.number("position"), table.number("rating")
+    # NULL or NA is a missing value where the event needs none, and a real item or query where it does.
+    is_search = kinds == "search"
+    items, queries = table.ids("item", may_be_missing=is_search), table.text("query")
+    if "query" in table:
+        queries = queries.zip_with(is_search, table.optional_text("query"))
+    positions, ratings = table.number("position"), table.number("rating")
     if items.has_nulls():
-        table.refuse((kinds != "search") & items.is_null(), "needs an item", "event")
+        table.refuse(~is_search & items.is_null(), "needs an item", "event")
     table.refuse((kinds == "rating") & ratings.is_null(), "needs a rating", "event")
     if "rating" in table:
         table.refuse(ratings.abs() > MAX_RATING, f"is beyond {MAX_RATING}", "rating")
     if "position" in table:
         is_position = (positions % 1 == 0) & (positions >= 0) & (positions <= MAX_POSITION)
         table.refuse(~is_position, "is not a place in a list", "position")
-    columns = [times, kinds, items, positions.cast(pl.Int32), ratings, table.text("query")]
-    columns += [table.optional_text(name) for name in ("event_id", "user", "visitor", "search_id", "order_id")]
+    columns = [times, kinds, items, positions.cast(pl.Int32), ratings, queries]
+    columns += [table.ids(name) for name in ("event_id", "user", "visitor", "search_id", "order_id")]
     columns += [table.number("quantity"), table.number("price", large=True)]
     return pl.DataFrame(sorted(columns, key=lambda column: list(COLUMNS).index(column.name)))

@@ -99,6 +99,15 @@ class Table:
         """As `text`, but the words that exports write for a missing value are null too."""
         return self._text(name, _MISSING)
 
+    def ids(self, name: str, may_be_missing: pl.Series | None = None) -> pl.Series:
+        """As `optional_text`, in all rows or in those where the id `may_be_missing`."""
+        cells = self.optional_text(name)
+        if name in self and may_be_missing is not None:
+            cells = cells.zip_with(may_be_missing, self.text(name))
+        # Whole numbers with a gap among them come out of pandas as 42.0, which would match no id.
+        is_padded = name in self and cells.has_nulls() and cells.str.contains(r"^\d+\.0$").all()
+        return cells.str.strip_suffix(".0") if is_padded else cells
+
     def _text(self, name: str, blanks: list[str]) -> pl.Series:
         if name not in self:
             return self._nulls(name, pl.String())
@@ -185,4 +194,4 @@ class Table:
         return pl.Series(name, list(map(as_text, values)), pl.String)
 
     def _nulls(self, name: str, dtype: pl.DataType) -> pl.Series:
-        return pl.Series(name, dtype=dtype).clear(self.frame.height)
+        return pl.Series(name, [None], dtype).new_from_index(0, self.frame.height)

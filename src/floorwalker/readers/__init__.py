@@ -16,6 +16,8 @@ from floorwalker.readers.pandas_frames import read_pandas
 from floorwalker.readers.parquet import read_parquet
 
 Source = str | os.PathLike | Any  # a path, a Polars or pandas frame, or a list of dictionaries
+# An object at the start, or on a later line. In a quoted CSV cell, its quotes would be doubled.
+_JSON = re.compile(rb'\A(?:\xef\xbb\xbf)?[\s\[]*\{|\n\{"\w')
 
 
 def read_table(source: Source) -> Table:
@@ -49,4 +51,4 @@ def _reader_for(path: Path) -> Callable[[Path], Table]:
         start = file.read(1024)
     if start.startswith(b"PAR1"):
         return read_parquet
-    return read_json_lines if re.match(rb"(?:\xef\xbb\xbf)?[\s\[]*\{", start) else read_delimited
+    return read_json_lines if _JSON.search(start) else read_delimited

@@ -16,7 +16,6 @@ def read_json_lines(path: Path) -> Table:
             try:
                 records.append(decode(line) if line.strip() else {})  # an empty line keeps its row number
             except (msgspec.DecodeError, RecursionError) as error:
-                raise InputError(
-                    f"{path}, row {number}: this is not one JSON object ({error}). Put one on each line"
-                ) from None
+                mend = "Write null for NaN" if ": NaN" in line else "Put one on each line"
+                raise InputError(f"{path}, row {number}: this is not one JSON object ({error}). {mend}") from None
     return Table.of_records(records, str(path))
