@@ -1,7 +1,7 @@
 import pytest
 from shop.samples import START, event, files_with, ids, stored
 
-from floorwalker import Shop
+from floorwalker import InputError, Shop
 from floorwalker.data.changes import Page
 
 USER, BROWSER = "customer-to-forget", "browser-to-forget"
@@ -57,3 +57,9 @@ def test_old_events_do_not_bring_them_back_but_they_may_start_afresh(shop):
 def test_an_erasure_during_a_build_holds(shop):
     shop.build(lambda stage, done, total: shop.erase_user(USER))
     assert not is_known(shop, user=USER)
+
+
+@pytest.mark.parametrize("user", [None, "", 7])
+def test_a_user_must_be_named(original, user):
+    with pytest.raises(InputError, match="user"):
+        original.erase_user(user)

@@ -1,8 +1,9 @@
 import polars as pl
 import pytest
-from shop.samples import CATALOG, SECRET, event, files_with, ids, stored
+from shop.samples import CATALOG, SECRET, START, event, files_with, ids, stored
 
 from floorwalker import InputError, Shop, ShopError
+from floorwalker.data.requests import SearchRequest
 
 LOG = [event("view", "42", user="u", event_id="e1"), event("view", "42", user="u"), event("view", "gone", user="u")]
 
@@ -98,10 +99,19 @@ def test_a_private_column_is_in_no_answer_snapshot_or_error(shop):
     assert files_with(shop.path / "snapshots", SECRET) + files_with(shop.path / "snapshots", "supplier") == []
 
 
-def test_settings_make_a_column_public(shop):
-    (shop.path / "settings.toml").write_text('public = ["Supplier"]')
+def test_settings_make_columns_public(shop):
+    own = {"starRating": "4.5", "rooms": ["hall"], "sale": True, "spec": {"legs": 4}, "since": START, "blank": None}
+    shop.import_catalog([{"id": "42", **own}], merge=True)
+    (shop.path / "settings.toml").write_text(f"public = {['Supplier', *own]}")
     shop.build()
     assert shop.search(facets=["supplier"]).facets == {"supplier": {f"{SECRET} Trading": 6}}
+    (hit,) = shop.search(filters={"star_rating": (4, 5), "rooms": "hall", "sale": True}).hits
+    assert (hit.id, hit.fields["spec"], hit.fields["since"]) == ("42", '{"legs":4}', START.isoformat())
+
+
+def test_several_searches_at_once(original):
+    found = original.search_many([SearchRequest(query="oak desk"), SearchRequest(query="linen shirt")])
+    assert list(map(ids, found)) == [["0042"], ["shirt"]]
 
 
 @pytest.mark.parametrize(

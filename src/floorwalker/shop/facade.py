@@ -8,9 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from floorwalker.data.changes import Page
 from floorwalker.data.errors import ShopError
 from floorwalker.data.requests import (
+    Id,
     Kind,
     RecommendRequest,
     Request,
@@ -38,6 +41,10 @@ _ANSWERS: dict[type, Callable] = {
     UnderstandRequest: understand,
     SuggestRequest: suggest,
 }
+
+
+class _Customer(msgspec.Struct):
+    user: Id
 
 
 class Shop:
@@ -104,7 +111,7 @@ class Shop:
         """Remove a customer from the stored events and from serving, and say how many rows that was."""
         from floorwalker.shop.writing import erase_user
 
-        return erase_user(self._folder, str(checked(Request, user=user).user))
+        return erase_user(self._folder, checked(_Customer, user=user).user)
 
     # Requests
 
