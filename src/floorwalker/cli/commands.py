@@ -33,6 +33,7 @@ Explain = Annotated[bool, Option("--explain", help="Say why each hit is there. A
 
 
 def main() -> None:
+    display.allow_any_text()
     try:
         app()
     except (InputError, ShopError) as error:

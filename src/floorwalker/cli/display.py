@@ -1,5 +1,6 @@
 """Show reports and results in a terminal. Shops' text is never read as markup or as escape codes."""
 
+import io
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,12 @@ from floorwalker.data.results import BuildReport, CatalogReport, EventsReport, R
 out = Console(highlight=False)
 err = Console(stderr=True, highlight=False)
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def allow_any_text() -> None:
+    """A title that the terminal cannot encode is shown with question marks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 def plain(value: object, style: str = "") -> Text:

@@ -13,6 +13,7 @@ from litestar.logging import LoggingConfig
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
+from litestar.params import JSONBody
 
 from floorwalker.data import requests
 from floorwalker.data.results import EventsReport, Results, Understanding
@@ -35,32 +36,32 @@ class Suggestions(msgspec.Struct):
 
 # An answer takes under a millisecond of pure computing, so it is given on the event loop and not on a thread.
 @post("/search", status_code=200)
-async def search(data: requests.SearchRequest, request: Request) -> Results:
+async def search(data: JSONBody[requests.SearchRequest], request: Request) -> Results:
     return _show(request, data)
 
 
 @post("/recommend", status_code=200)
-async def recommend(data: requests.RecommendRequest, request: Request) -> Results:
+async def recommend(data: JSONBody[requests.RecommendRequest], request: Request) -> Results:
     return _show(request, data)
 
 
 @post("/rerank", status_code=200)
-async def rerank(data: requests.RerankRequest, request: Request) -> Results:
+async def rerank(data: JSONBody[requests.RerankRequest], request: Request) -> Results:
     return _answer(request, data)  # not logged, since the caller decides what is shown
 
 
 @post("/understand", status_code=200)
-async def understand(data: requests.UnderstandRequest, request: Request) -> Understanding:
+async def understand(data: JSONBody[requests.UnderstandRequest], request: Request) -> Understanding:
     return _answer(request, data)
 
 
 @post("/suggest", status_code=200)
-async def suggest(data: requests.SuggestRequest, request: Request) -> Suggestions:
+async def suggest(data: JSONBody[requests.SuggestRequest], request: Request) -> Suggestions:
     return Suggestions(_answer(request, data))
 
 
 @post("/events", status_code=200, sync_to_thread=True)
-def record(data: Events, request: Request) -> EventsReport:
+def record(data: JSONBody[Events], request: Request) -> EventsReport:
     """Answers once the events are on the disk."""
     if any(column_name(name) == "user" and value is not None for event in data.events for name, value in event.items()):
         needs_admin(request, "An event with a user")
@@ -104,7 +105,11 @@ def create_app(folder: Path) -> Litestar:
         lifespan=[lifespan],
         exception_handlers={Exception: refuse},
         request_max_body_size=MAX_BODY,
-        logging_config=LoggingConfig(log_exceptions="never"),  # `refuse` logs those that are not the caller's
+        logging_config=LoggingConfig(
+            loggers={"floorwalker": {"handlers": ["console"], "propagate": False}},
+            configure_root_logger=False,
+            log_exceptions="never",  # `refuse` logs those that are not the caller's
+        ),
         openapi_config=OpenAPIConfig(
             "Floorwalker",
             version("floorwalker"),

@@ -1,0 +1,79 @@
+"""The demo, and what is imported to search and serve its shop, which has a trained ranker."""
+
+import json
+import os
+import subprocess
+import sys
+
+import msgspec
+import pytest
+from server.running import KEYS, running
+
+from floorwalker import Shop
+from floorwalker.build.ranker import Verdict
+from floorwalker.cli.demo import MARK, QUERY, Tour, make_tour, show_tour
+
+SEARCHES = 2500
+TRACED = {"PYTHONPROFILEIMPORTTIME": "1"}
+
+
+@pytest.fixture(scope="module")
+def tour(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        # On so few searches NAM may lose its validation, and these tests need it to be served.
+        patch.setattr("floorwalker.build.pipeline.judge_ranker", lambda _, ranker: Verdict(ranker, "", {}))
+        return make_tour(tmp_path_factory.mktemp("demo") / "shop", seed=0, searches=SEARCHES)
+
+
+def imported(trace):
+    return {line.rpartition("|")[2].strip() for line in trace.splitlines() if line.startswith("import time:")}
+
+
+def command(*arguments):
+    command = [sys.executable, "-m", "floorwalker", *arguments]
+    done = subprocess.run(command, env=os.environ | TRACED, capture_output=True, text=True, check=True)
+    return done.stdout, imported(done.stderr)
+
+
+def test_the_tour(tour, capsys):
+    one, other = ([hit.id for hit in found.hits] for found in tour.personal.values())
+    assert one != other
+    assert not tour.recommended.fallback
+    show_tour(tour)
+    said = capsys.readouterr().out
+    assert all(part in said for part in ("simulated", "for: wireless headphones", one[0], f"serve {tour.shop}"))
+
+
+def test_the_command_replaces_its_own_shop(run, tmp_path):
+    first = msgspec.convert(run("demo", tmp_path / "shop", "--searches", 100, "--json").json(), Tour)
+    assert "Serve it:" in run("demo", tmp_path / "shop", "--searches", 100, "--seed", 1).out
+    assert Shop(first.shop).search().snapshot != first.build.snapshot
+
+
+def test_it_never_replaces_another_folder(run, tmp_path):
+    (tmp_path / MARK).write_text("someone's own file")
+    assert run("demo", tmp_path).status == 1
+    assert (tmp_path / MARK).read_text() == "someone's own file"
+
+
+def test_help_imports_nothing_heavy():
+    said, modules = command("--help")
+    assert "recommend" in said and "typer" in modules
+    assert modules.isdisjoint({"numpy", "polars", "sqlalchemy", "litestar"})
+
+
+def test_a_search_imports_nothing_that_only_a_build_needs(tour):
+    said, modules = command("search", tour.shop, QUERY, "--user", next(iter(tour.personal)), "--json")
+    assert json.loads(said)["ranker"] == "nam"
+    assert "onnxruntime" in modules
+    assert modules.isdisjoint({"torch", "onnx", "polars", "pandas", "scipy.sparse", "scipy.optimize", "scipy.stats"})
+
+
+def test_a_server_never_imports_torch(tour):
+    with running(Shop(tour.shop).path, environment=KEYS | TRACED) as server:
+        found = server.post("search", query=QUERY, user="u").json()
+        server.post("events", events=[{"user": "u", "event": "click", "item": found["hits"][0]["id"]}])
+        assert (found["ranker"], server.post("recommend", user="u").json()["fallback"]) == ("nam", False)
+    modules = imported(server.log.read_text())
+    assert "floorwalker.shop.writing" in modules  # so the worker was traced too
+    assert "torch" not in modules

@@ -1,0 +1,3 @@
+from shop.conftest import original, shop
+
+__all__ = ["original", "shop"]

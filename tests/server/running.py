@@ -1,0 +1,76 @@
+"""A real server on loopback, started through the command."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+SEARCH_KEY, ADMIN_KEY = "the-search-key", "the-admin-key"
+KEYS = {"FLOORWALKER_SEARCH_KEY": SEARCH_KEY, "FLOORWALKER_ADMIN_KEY": ADMIN_KEY}
+PATIENCE = 300  # seconds, which is enough to compile the kernels
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    port: int
+    client: httpx.Client
+    log: Path
+
+    def post(self, route, key=ADMIN_KEY, **body):
+        return self.send(route, key, json=body)
+
+    def send(self, route, key=ADMIN_KEY, **content):
+        return self.client.post(f"/v1/{route}", headers={"Authorization": f"Bearer {key}"}, **content)
+
+    def ids(self, route, key=ADMIN_KEY, **body):
+        return [hit["id"] for hit in self.post(route, key, **body).raise_for_status().json()["hits"]]
+
+    def is_up(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(httpx.TransportError):
+            return self.client.get("/health").is_success
+
+    def kill(self):
+        """With its workers, and with no chance to tidy up."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
+@contextmanager
+def running(folder, *options, environment=KEYS):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    log = folder.parent / f"server-{port}.log"
+    command = [sys.executable, "-m", "floorwalker", "serve", folder, "--port", str(port), *options]
+    # Each request has a connection of its own, so that they spread over the workers.
+    limits = httpx.Limits(max_keepalive_connections=0)
+    with (
+        log.open("w") as output,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, limits=limits, trust_env=False) as client,
+    ):
+        process = subprocess.Popen(
+            command, env=os.environ | environment, stdout=output, stderr=output, start_new_session=True
+        )
+        server = Server(process, port, client, log)
+        try:
+            until(server.is_up)
+            yield server
+        finally:
+            server.kill()
