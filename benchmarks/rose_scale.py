@@ -11,7 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 
-from rose_workloads import accuracy, latency, padded, print_table, real_probes, rewriter
+from reporting import print_table
+from rose_workloads import accuracy, latency, padded, real_probes, rewriter
 
 from floorwalker import RobustCache
 

@@ -9,15 +9,18 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from rensa import RMinHash, RMinHashLSH
-from rose_workloads import Rewrite, accuracy, latency, padded, print_table, real_probes, rewriter
+from reporting import print_table
+from rose_workloads import Rewrite, accuracy, call_times, in_microseconds, padded, real_probes, rewriter
 
 from floorwalker import RobustCache
 
 SEED = 42
+REPEAT_SECONDS = 5
 DIGITS = re.compile(r"\d")
 
 
@@ -61,16 +64,37 @@ BUILDERS: dict[str, Callable[[list[str]], Rewrite]] = {
 }
 
 
-def compare(queries: list[str], misspelt: list[tuple[str, str]], uncached: list[str]) -> None:
-    rows = []
-    for name, build in BUILDERS.items():
-        build(queries[:100])("warm up")
+def timed(build: Callable[[list[str]], Rewrite], queries: list[str], probes: list[str]) -> tuple[Rewrite, float, list]:
+    """An index, the median seconds to build it, and those of each lookup. Quick builds are repeated.
+
+    Each index is timed on its first pass over the probes, before they are in the processor's cache.
+    """
+    build(queries[:100])("warm up")
+    builds, lookups, deadline = [], [], time.perf_counter() + REPEAT_SECONDS
+    while not builds or time.perf_counter() < deadline:
+        rewrite = None  # frees the last index outside the timing
         start = time.perf_counter()
         rewrite = build(queries)
-        rate = len(queries) / (time.perf_counter() - start)
-        scores = accuracy(rewrite, misspelt, uncached)
-        timing = latency(rewrite, [typo for typo, _ in misspelt] + uncached)
-        rows.append({f"{len(queries):,} queries": name} | scores | timing | {"built per second": f"{rate:,.0f}"})
+        builds.append(time.perf_counter() - start)
+        lookups += call_times(rewrite, probes)
+    return rewrite, median(builds), lookups
+
+
+def compare(queries: list[str], misspelt: list[tuple[str, str]], uncached: list[str]) -> None:
+    rows, ours = [], None
+    for name, build in BUILDERS.items():
+        rewrite, built, lookups = timed(build, queries, [typo for typo, _ in misspelt] + uncached)
+        ours = ours or (median(lookups), built)
+        rows.append(
+            {f"{len(queries):,} queries": name}
+            | accuracy(rewrite, misspelt, uncached)
+            | in_microseconds(lookups)
+            | {
+                "built per second": f"{len(queries) / built:,.0f}",
+                "lookup time, relative": f"{median(lookups) / ours[0]:.1f}",
+                "build time, relative": f"{built / ours[1]:.1f}",
+            }
+        )
         del rewrite
     print_table(rows)
 

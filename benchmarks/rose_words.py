@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import Stemmer
-from rose_workloads import latency, print_table, slip
+from reporting import print_table
+from rose_workloads import latency, slip
 
 from floorwalker.rose import ProductTypes, Speller
 from floorwalker.text import normalise

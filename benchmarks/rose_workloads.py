@@ -125,13 +125,21 @@ def rewriter(cache: RobustCache) -> Rewrite:
     return lambda query: getattr(cache.lookup(query), "query", None)
 
 
-def latency(call: Callable[[str], object], queries: list[str]) -> dict[str, object]:
-    """The time of one Python call."""
+def call_times(call: Callable[[str], object], queries: list[str]) -> list[float]:
+    """The seconds that each Python call takes."""
     seconds = []
     for query in queries:
         start = time.perf_counter()
         call(query)
         seconds.append(time.perf_counter() - start)
+    return seconds
+
+
+def latency(call: Callable[[str], object], queries: list[str]) -> dict[str, object]:
+    return in_microseconds(call_times(call, queries))
+
+
+def in_microseconds(seconds: list[float]) -> dict[str, object]:
     return {"median µs": f"{1e6 * np.median(seconds):.1f}", "p99 µs": f"{1e6 * np.quantile(seconds, 0.99):.1f}"}
 
 
@@ -152,19 +160,17 @@ def accuracy(rewrite: Rewrite, misspelt: list[tuple[str, str]], uncached: list[s
     }
 
 
-def print_table(rows: list[dict[str, object]]) -> None:
-    for cells in rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows):
-        print("|", " | ".join(map(str, cells)), "|")
-    print(flush=True)
+def clicked_queries(data: Path, share: float = 1.0) -> list[tuple[str, int, str]]:
+    """Best Buy's distinct queries, the most frequent first, each with its clicks and most clicked product.
 
-
-def clicked_queries(data: Path) -> list[tuple[str, int, str]]:
-    """Best Buy's distinct queries, the most frequent first, each with its count and most clicked product."""
+    Only the earliest `share` of the clicks are counted.
+    """
     events = pl.read_parquet(data / "bestbuy/events.parquet")
     searches = events.filter(event="search").select(
-        "search_id", pl.col("query").map_elements(normalise, return_dtype=pl.String)
+        "search_id", "time", pl.col("query").map_elements(normalise, return_dtype=pl.String)
     )
     clicks = searches.join(events.filter(event="click").select("search_id", "item"), on="search_id")
+    clicks = clicks.sort("time", "search_id", "item").head(round(share * len(clicks)))
     by_item = clicks.group_by("query", "item").len().sort("len", "item", descending=True)
     by_query = by_item.group_by("query").agg(pl.col("len").sum(), pl.col("item").first())
     return by_query.filter(pl.col("query") != "").sort("len", "query", descending=[True, False]).rows()
