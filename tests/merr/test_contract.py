@@ -15,22 +15,33 @@ MODELS = {
     **{kind.__name__: kind for kind in (Xclimf, Climf, Svdpp, CoRating, CofiRank)},
 }
 RATINGS, IMPLICIT = clubs()
+# Their bound on ERR puts a worse-rated item first. test_bound.py holds them to what it does promise.
+REVERSE_GRADES = {"paper", "Xclimf"}
+
+
+def trained(name):
+    options = {} if name == "CoRating" else {"passes": 40, "rate": 0.2}
+    return MODELS[name](dimensions=8, **options).fit(RATINGS, IMPLICIT)
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def make(request):
-    return partial(MODELS[request.param], dimensions=8)
+def name(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def model(make):
-    return (
-        make(passes=40, rate=0.2).fit(RATINGS, IMPLICIT) if make.func is not CoRating else make().fit(RATINGS, IMPLICIT)
-    )
+def make(name):
+    return partial(MODELS[name], dimensions=8)
 
 
-def test_members_prefer_their_own_shelf_to_the_one_that_their_club_pans(model):
-    wins = []
+@pytest.fixture(scope="module")
+def model(name):
+    return trained(name)
+
+
+@pytest.mark.parametrize("kind", [name for name in MODELS if name not in REVERSE_GRADES])
+def test_members_prefer_their_own_shelf_to_the_one_that_their_club_pans(kind):
+    model, wins = trained(kind), []
     for user in RATINGS["user"].unique():
         rated, club = set(RATINGS.filter(user=user)["item"]), club_of(user)
         own, panned = (model.score(user, set(shelf(c)) - rated) for c in (club, (club + 1) % CLUBS))

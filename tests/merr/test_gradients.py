@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from merr.plain import err_bound
 
 from floorwalker.merr import CoRating, Feedback
 from floorwalker.merr.adagrad import Table, step
@@ -34,16 +35,6 @@ def gradients_of(function, arrays):
 def plain_ascent(vectors):
     """A table whose past gradients are so large that Adagrad is plain ascent with a rate of STEP."""
     return Table(vectors.copy(), np.full(len(vectors), 1e12, np.float32), np.float32(STEP * 1e6))
-
-
-def g(x):
-    return 1 / (1 + np.exp(-x))
-
-
-def err_bound(f, r):
-    """The paper's L_u."""
-    others = [np.delete(np.log(1 - r * g(f - f[i])), i).sum() for i in range(len(f))]
-    return r @ (np.log(g(f)) + others)
 
 
 def test_the_papers_bound_on_a_worked_example():

@@ -81,12 +81,6 @@ def test_whole_numbers_and_their_strings_are_the_same_ids():
     assert [item for item, _ in model.recommend(1)] == ["9"]
 
 
-def test_the_papers_objective_folds_in_a_history_too():
-    model = MerrSvdpp(objective="paper", rate=0.2, dimensions=8).fit(RATINGS, IMPLICIT)
-    own, panned = (model.score(None, shelf(club)[6:], recent=shelf(2)[:6]) for club in (2, 3))
-    assert own.min() > panned.max()
-
-
 def test_loading_and_scoring_import_no_fitting_libraries(model, tmp_path):
     model.save(tmp_path)
     script = f"""

@@ -19,6 +19,8 @@ def err_bound_slopes(scores: np.ndarray, relevance: np.ndarray) -> np.ndarray:
 
     With G_ij = g(f_j - f_i) and A_ij = r_i r_j G_ij (1 - G_ij) / (1 - r_j G_ij), they are
     delta_i = r_i g(-f_i) + sum_j A_ij - sum_j A_ji.
+
+    A pair's two terms peak where f_i - f_j = ln(r_j / r_i), so they put the worse-rated item first.
     """
     slopes = np.zeros(len(scores))
     for i in range(len(scores)):
