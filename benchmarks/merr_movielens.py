@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from implicit.als import AlternatingLeastSquares
-from scipy import sparse
+from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
 from floorwalker.data.arrays import Ragged
 from floorwalker.merr import Factors, Feedback
-from floorwalker.metrics import bootstrap_interval, err, ndcg, stop_chance
+from floorwalker.metrics import err, ndcg, stop_chance
 
 TESTED, UNRATED, TOP = 5, 1000, 5
+PRIOR_RATINGS = 10
 PLOTS = Path(__file__).parents[1] / "docs" / "plots"
 
 
@@ -78,8 +79,14 @@ def all_scores(factors: Factors, feedback: Feedback) -> np.ndarray:
 
 
 def matrix_of(feedback: Feedback, grading: float = 0) -> sparse.csr_matrix:
-    """1 for each film met; a rated one has (rating / mean rating) ** grading, so peers can use ratings too."""
-    values = np.nan_to_num((feedback.ratings / np.nanmean(feedback.ratings)) ** grading, nan=1)
+    """(rating / mean rating) ** grading for each film met, so that peers can use ratings too.
+
+    As in MerrSvdpp, a hidden rating is taken to be its film's smoothed mean.
+    """
+    relative, rated = feedback.ratings / np.nanmean(feedback.ratings), ~np.isnan(feedback.ratings)
+    totals, counts = (np.bincount(feedback.items[rated], each, feedback.n_items) for each in (relative[rated], None))
+    means = (totals + PRIOR_RATINGS) / (counts + PRIOR_RATINGS)
+    values = np.where(rated, relative, means[feedback.items]).astype(np.float32) ** grading
     return sparse.csr_matrix((values, (feedback.users, feedback.items)), (feedback.n_users, feedback.n_items))
 
 
@@ -90,7 +97,7 @@ def popularity(feedback: Feedback, grading: float) -> np.ndarray:
 def ease(feedback: Feedback, penalty: float, grading: float) -> np.ndarray:
     """Steck's closed-form item-to-item model (2019)."""
     met = matrix_of(feedback, grading)
-    inverse = np.linalg.inv((met.T @ met).toarray() + penalty * np.eye(feedback.n_items, dtype=np.float32))
+    inverse = linalg.inv((met.T @ met).toarray() + penalty * np.eye(feedback.n_items, dtype=np.float32), assume_a="pos")
     weights = inverse / -np.diag(inverse)
     np.fill_diagonal(weights, 0)
     return met @ weights
@@ -106,14 +113,3 @@ def fit_als(met: sparse.csr_matrix, **options: float) -> AlternatingLeastSquares
 def als(feedback: Feedback, grading: float, **options: float) -> np.ndarray:
     model = fit_als(matrix_of(feedback, grading), **options)
     return model.user_factors @ model.item_factors.T
-
-
-def with_interval(values: list[float]) -> str:
-    mean, low, high = bootstrap_interval(values)
-    return f"{mean:.4f} ± {(high - low) / 2:.4f}"
-
-
-def print_table(title: str, header: list, rows: list[list]) -> None:
-    print(f"\n{title}\n")
-    for row in header, ["---"] * len(header), *rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)

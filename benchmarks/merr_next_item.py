@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from merr_movielens import as_feedback, print_table, with_interval
+from merr_movielens import as_feedback
+from reporting import print_table, with_interval
 
 from floorwalker.data.arrays import Ragged
 from floorwalker.merr import Feedback, MerrSvdpp
@@ -35,7 +36,7 @@ def hold_out_last(folder: Path) -> tuple[Feedback, dict[int, int]]:
     return earlier, dict(zip(whole.users[wanted].tolist(), whole.items[wanted].tolist(), strict=True))
 
 
-def measure(feedback: Feedback, targets: dict[int, int]) -> list[str]:
+def measure(feedback: Feedback, targets: dict[int, int]) -> dict[str, str]:
     start = time.perf_counter()
     factors = MerrSvdpp().fit_numbers(feedback)
     elapsed = time.perf_counter() - start
@@ -48,7 +49,8 @@ def measure(feedback: Feedback, targets: dict[int, int]) -> list[str]:
         top = np.argpartition(-scores, TOP)[:TOP]
         pages.append(top[np.argsort(-scores[top])])
     ndcgs = dcg(np.array(pages) == np.array([*targets.values()])[:, None])
-    return [with_interval(ndcgs), f"{len(np.unique(pages)) / feedback.n_items:.0%}", f"{elapsed:.1f}"]
+    covered = len(np.unique(pages)) / feedback.n_items
+    return {"NDCG@10": with_interval(ndcgs), "Catalog covered": f"{covered:.0%}", "Seconds to fit": f"{elapsed:.1f}"}
 
 
 def main() -> None:
@@ -58,9 +60,9 @@ def main() -> None:
     for folder in parser.parse_args().folders:
         feedback, targets = hold_out_last(folder)
         for label, given in ("yes", feedback), ("no", replace(feedback, times=None)):
-            rows.append([folder.name, f"{len(feedback.users):,}", label, *measure(given, targets)])
-    header = ["Data", "Actions", "Times given", "NDCG@10", "Catalog covered", "Seconds to fit"]
-    print_table("Each user's last action", header, rows)
+            data = {"Data": folder.name, "Actions": f"{len(feedback.users):,}", "Times given": label}
+            rows.append(data | measure(given, targets))
+    print_table(rows)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,13 @@ import argparse
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from merr_movielens import PLOTS, Split, all_scores, als, ease, popularity, print_table, read_ratings, with_interval
+from merr_movielens import PLOTS, Split, all_scores, als, ease, popularity, read_ratings
+from reporting import print_table, with_interval
 
 from floorwalker.merr import Climf, CofiRank, CoRating, Feedback, MerrSvdpp, Svdpp, Xclimf
 from floorwalker.metrics import bootstrap_interval
@@ -24,51 +26,55 @@ MORE_RATINGS = {given: (given, 20) for given in (5, 10, 15)}
 MORE_IMPLICIT = {implicit: (10, implicit) for implicit in (0, 10, 20, 30)}
 DEFAULT, PAPER = "MerrSvdpp", "MerrSvdpp, paper's objective"
 
-THIRDS = [float(f"{digit}e{power}") for power in range(-3, 4) for digit in (1, 3)]
-LADDERS = {
-    "passes": [1, 2, 4, 8, 16, 32],
-    "rate": THIRDS,
-    "penalty": THIRDS,
-    "eta": THIRDS,
-    "dimensions": [4, 8, 16, 32, 64],
-    "factors": [4, 8, 12, 16, 24, 32, 64],
-    "regularization": [10, 20, 40, 70, 100, 150, 220, 330, 500],
-    "alpha": [2, 5, 10, 15, 20, 30, 50, 80],
-    "grading": [0, 1, 2, 3],
+SCALE = [float(f"{digits}e{power}") for power in range(-4, 5) for digits in (1, 1.5, 2, 3, 5, 7)]
+LADDERS = dict.fromkeys(["rate", "penalty", "eta", "regularization", "alpha"], SCALE) | {
+    "passes": [1, 2, 3, 4, 6, 8, 12, 16, 24, 32],
+    "dimensions": [2, 4, 6, 8, 12, 16, 24, 32, 64, 128],
+    "factors": [4, 6, 8, 12, 16, 24, 32, 64, 128],
+    "grading": [0, 0.5, 1, 1.5, 2, 3, 4],
 }
+STRIDES = 3, 1  # in rungs of a ladder
 
 
 def ours(kind: Callable, feedback: Feedback, **options: float) -> np.ndarray:
     return all_scores(kind(threads=1, **options).fit_numbers(feedback), feedback)
 
 
-# Each model, with the options that its tuning starts from.
-ASCENT = {"passes": 4, "rate": 0.03, "penalty": 1.0, "dimensions": 16}
-MODELS: dict[str, tuple[Callable[..., np.ndarray], dict]] = {
-    DEFAULT: (partial(ours, MerrSvdpp), {}),
+def grid(**choices: list) -> list[dict]:
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
+# Each model, with the options that its tuning may start from.
+ASCENT = grid(passes=[3], rate=[0.001, 0.01, 0.1], penalty=[0.1, 1, 10, 100], dimensions=[8])
+MODELS: dict[str, tuple[Callable[..., np.ndarray], list[dict]]] = {
+    DEFAULT: (partial(ours, MerrSvdpp), [{}]),
     PAPER: (partial(ours, partial(MerrSvdpp, objective="paper")), ASCENT),
     "xCLiMF": (partial(ours, Xclimf), ASCENT),
     "CLiMF": (partial(ours, Climf), ASCENT),
     "SVD++": (partial(ours, Svdpp), ASCENT),
     "CofiRank": (partial(ours, CofiRank), ASCENT),
-    "Co-Rating": (partial(ours, CoRating), {"eta": 1.0, "penalty": 10.0, "dimensions": 16, "passes": 8}),
-    "Popularity": (popularity, {"grading": 1}),
-    "ALS (implicit)": (als, {"factors": 16, "regularization": 150, "alpha": 20, "grading": 1}),
-    "EASE": (ease, {"penalty": 1000.0, "grading": 1}),
+    "Co-Rating": (partial(ours, CoRating), grid(eta=[0.03, 0.3, 3], penalty=[1, 10, 50], dimensions=[12], passes=[8])),
+    "Popularity": (popularity, grid(grading=[1])),
+    "ALS (implicit)": (partial(als, iterations=20), grid(factors=[16], regularization=[150], alpha=[20], grading=[1])),
+    "EASE": (ease, grid(penalty=[1000], grading=[1])),
 }
 
 Results = dict[tuple[str, int, str], list[float]]  # (model, x, metric) -> one value for each split
 
 
-def tune(quality: Callable[..., float], options: dict) -> dict:
-    """Move one option at a time along its ladder, until no single move helps."""
-    quality, before = cache(quality), None
-    while options != before:
-        before = options
-        for name in before:
-            ladder, rung = LADDERS[name], LADDERS[name].index(options[name])
-            moves = [options | {name: value} for value in ladder[max(rung - 1, 0) : rung + 2]]
-            options = max([options, *moves], key=lambda move: round(quality(**move), 4))
+def tune(quality: Callable[..., float], starts: list[dict]) -> dict:
+    """From the best start, move one option at a time along its ladder until no move helps: far, and then near."""
+    quality = cache(quality)
+    best = partial(max, key=lambda options: round(quality(**options), 4))
+    options = best(starts)
+    for stride in STRIDES:
+        before = None
+        while options != before:
+            before = options
+            for name in before:
+                ladder, rung = LADDERS[name], LADDERS[name].index(options[name])
+                rungs = np.clip([rung, rung - stride, rung + stride], 0, len(ladder) - 1)
+                options = best([options | {name: ladder[each]} for each in rungs])
     return options
 
 
@@ -77,7 +83,6 @@ class Experiments:
         ratings = read_ratings(folder)
         self.tuning = Split.draw(ratings, FEWEST_RATINGS, TUNING_SEED)
         self.splits = [Split.draw(ratings, FEWEST_RATINGS, seed) for seed in range(splits)]
-        self.latest = {name: options for name, (_, options) in MODELS.items()}
         self.chosen: dict[tuple[str, tuple[int, int]], dict] = {}
         self.measure = cache(self._measure)
 
@@ -91,9 +96,10 @@ class Experiments:
         return results
 
     def _measure(self, name: str, setting: tuple[int, int]) -> list[dict[str, float]]:
-        model, training = MODELS[name][0], self.tuning.training(*setting)
-        options = tune(lambda **tried: self.tuning.measure(model(training, **tried))["NDCG@5"], self.latest[name])
-        self.latest[name] = self.chosen[name, setting] = options
+        (model, starts), training = MODELS[name], self.tuning.training(*setting)
+        starts = starts + [options for (other, _), options in self.chosen.items() if other == name]
+        options = tune(lambda **tried: self.tuning.measure(model(training, **tried))["NDCG@5"], starts)
+        self.chosen[name, setting] = options
         return [split.measure(model(split.training(*setting), **options)) for split in self.splits]
 
 
@@ -101,8 +107,8 @@ def report(results: Results, x_label: str, plot: Path) -> None:
     models, xs, metrics = (list(dict.fromkeys(part)) for part in zip(*results, strict=True))
     figure, panels = plt.subplots(1, len(metrics), figsize=(10, 4), layout="constrained")
     for metric, panel in zip(metrics, panels, strict=True):
-        rows = [[name, *(with_interval(results[name, x, metric]) for x in xs)] for name in models]
-        print_table(f"{metric}, by {x_label}", ["Model", *xs], rows)
+        heading = f"{metric}, by {x_label}"
+        print_table([{heading: name} | {x: with_interval(results[name, x, metric]) for x in xs} for name in models])
         for name in models:
             mean, low, high = np.transpose([bootstrap_interval(results[name, x, metric]) for x in xs])
             style = {"color": f"C{list(MODELS).index(name)}", "linewidth": 2.5 if name == DEFAULT else 1.2}
@@ -117,18 +123,19 @@ def report(results: Results, x_label: str, plot: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--plots", type=Path, default=PLOTS)
     args = parser.parse_args()
+    args.plots.mkdir(parents=True, exist_ok=True)
     experiments = Experiments(args.folder, args.splits)
     print(f"{experiments.tuning.everything.n_users:,} users, {args.splits} splits")
     report(experiments.run(list(MODELS), MORE_RATINGS), "training ratings per user", args.plots / "merr-ratings.png")
-    users_of_implicit = [DEFAULT, PAPER, "SVD++", "Co-Rating", "Popularity", "ALS (implicit)"]
+    users_of_implicit = [DEFAULT, PAPER, "SVD++", "Co-Rating", "Popularity", "ALS (implicit)", "EASE"]
     report(
         experiments.run(users_of_implicit, MORE_IMPLICIT), "implicit items per user", args.plots / "merr-implicit.png"
     )
-    rows = [[name, *setting, options] for (name, setting), options in experiments.chosen.items() if options]
-    print_table("Tuned options", ["Model", "Ratings", "Implicit", "Options"], rows)
+    chosen = experiments.chosen.items()
+    print_table([{"Model": name, "Ratings, implicit": given, "Options": options} for (name, given), options in chosen])
 
 
 if __name__ == "__main__":

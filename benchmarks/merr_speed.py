@@ -22,7 +22,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import polars as pl
 import surprise
-from merr_movielens import PLOTS, Split, all_scores, als, as_feedback, fit_als, matrix_of, print_table, read_ratings
+from merr_movielens import PLOTS, Split, all_scores, als, as_feedback, fit_als, matrix_of, read_ratings
+from reporting import print_table
 
 from floorwalker.merr import Feedback, MerrSvdpp, Svdpp
 
@@ -49,9 +50,11 @@ def against_size(args: argparse.Namespace) -> None:
     figure, panel = plt.subplots(figsize=(6, 4), layout="constrained")
     for objective in "catalog", "paper":
         times = [seconds_per_pass(partial(MerrSvdpp, objective=objective), as_feedback(s)) for s in samples]
-        rows.append([objective, *(f"{t:.3f}" for t in times), f"{np.corrcoef(sizes, times)[0, 1] ** 2:.3f}"])
+        cells = {f"{size:,}": f"{t:.3f}" for size, t in zip(sizes, times, strict=True)}
+        fit = {"R²": f"{np.corrcoef(sizes, times)[0, 1] ** 2:.3f}"}
+        rows.append({"Seconds per pass, by ratings": f"{objective} objective"} | cells | fit)
         panel.plot(np.divide(sizes, 1000), times, "o-", label=f"{objective} objective")
-    print_table("Seconds per pass on one core, by ratings", ["Objective", *(f"{n:,}" for n in sizes), "R²"], rows)
+    print_table(rows)
     panel.set(xlabel="thousands of ratings", ylabel="seconds per pass, one core", xlim=0, ylim=0)
     panel.set_title("MovieLens 1M, by share of its users")
     panel.grid(alpha=0.3)
@@ -67,15 +70,17 @@ def against_surprise(args: argparse.Namespace) -> None:
     for factors in 20, MerrSvdpp().dimensions:
         peer = partial(surprise.SVDpp, n_factors=factors, cache_ratings=True)  # its faster mode
         setup, whole = (timeit.timeit(partial(peer(n_epochs=n).fit, trainset), number=1) for n in (0, 1))
-        rows.append(["Surprise's SVD++", factors, f"{whole - setup:.3f}", "1"])
+        theirs = whole - setup
+        rows.append({"Model": "Surprise's SVD++", "Factors": factors, "Seconds": f"{theirs:.3f}", "Speed": "1x"})
         for name, model in [
             ("MerrSvdpp", MerrSvdpp),
             ("MerrSvdpp, paper's objective", partial(MerrSvdpp, objective="paper")),
             ("Svdpp", Svdpp),
         ]:
             ours = seconds_per_pass(partial(model, dimensions=factors), feedback)
-            rows.append([name, factors, f"{ours:.3f}", f"{(whole - setup) / ours:.1f}"])
-    print_table(f"One pass over {len(ratings):,} ratings, one core", ["Model", "Factors", "Seconds", "Speed"], rows)
+            rows.append({"Model": name, "Factors": factors, "Seconds": f"{ours:.3f}", "Speed": f"{theirs / ours:.0f}x"})
+    print(f"One pass over {len(ratings):,} ratings, on one core")
+    print_table(rows)
 
 
 def against_als(args: argparse.Namespace) -> None:
@@ -85,7 +90,8 @@ def against_als(args: argparse.Namespace) -> None:
 
     def add_row(name: str, scores: Callable[[Feedback], np.ndarray], fit: Callable[[int], object]) -> None:
         ndcg = np.mean([split.measure(scores(split.training(10, 20)))["NDCG@5"] for split in splits])
-        rows.append([name, f"{ndcg:.4f}", *(f"{seconds(partial(fit, n)):.3f}" for n in cores)])
+        times = {f"Seconds on {n} core{'s' * (n > 1)}": f"{seconds(partial(fit, n)):.3f}" for n in cores}
+        rows.append({"Model": name, "NDCG@5": f"{ndcg:.4f}"} | times)
 
     for grading in 0, 1:
         met = matrix_of(feedback, grading)
@@ -104,8 +110,8 @@ def against_als(args: argparse.Namespace) -> None:
             lambda given, model=model: all_scores(model.fit_numbers(given), given),
             lambda n, model=model: replace(model, threads=n).fit_numbers(feedback),
         )
-    header = ["Model", "NDCG@5", *(f"Seconds on {n} core{'s' * (n > 1)}" for n in cores)]
-    print_table(f"10 ratings and 20 implicit items per user, mean of {args.splits} splits", header, rows)
+    print(f"10 ratings and 20 implicit items per user, mean of {args.splits} splits")
+    print_table(rows)
 
 
 def simulated(interactions: int) -> pl.DataFrame:
@@ -122,10 +128,14 @@ def memory(args: argparse.Namespace) -> None:
     actions, start = simulated(round(20_000_000 * args.share)), time.perf_counter()
     MerrSvdpp().fit(implicit=actions)
     elapsed, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    counts = len(actions), actions["user"].n_unique(), actions["item"].n_unique()
-    row = [*(f"{count:,}" for count in counts), f"{elapsed:.0f}", f"{peak:.2f}"]
-    header = ["Simulated interactions", "Users", "Items", "Seconds", "Peak GB, with the input frame"]
-    print_table("MerrSvdpp().fit on all cores", header, [row])
+    row = {
+        "Simulated interactions": f"{len(actions):,}",
+        "Users": f"{actions['user'].n_unique():,}",
+        "Items": f"{actions['item'].n_unique():,}",
+        "Seconds on all cores": f"{elapsed:.0f}",
+        "Peak GB, with the input frame": f"{peak:.2f}",
+    }
+    print_table([row])
 
 
 if __name__ == "__main__":
