@@ -33,6 +33,11 @@ def test_an_export_of_recorded_events_adds_nothing(shop):
     assert shop.import_events(events).repeated == 2
 
 
+def test_an_unknown_item_is_kept_and_counted(shop):
+    report = shop.record([event("view", "DK-1"), event("view", "gone"), event("search", query="desk")])
+    assert (report.added, report.unmatched) == (3, 1)
+
+
 def test_a_batch_is_stored_whole_or_not_at_all(shop):
     with pytest.raises(InputError, match="events, row 2: event 'tap'"):
         shop.record([event("click", "42"), event("tap", "42")])

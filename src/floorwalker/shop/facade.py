@@ -99,13 +99,13 @@ class Shop:
         """Store events, all or none. When this returns they are on the disk, and count in their shoppers' searches."""
         from floorwalker.shop.writing import record
 
-        return record(self._folder, events)
+        return record(self._folder, events, self._served)
 
     def update_products(self, changes: Iterable[Mapping[str, Any]]) -> None:
         """Change the given columns of products or variants. Price, stock and `hidden` hold from the next request."""
         from floorwalker.shop.writing import update_products
 
-        update_products(self._folder, changes, self._is_served)
+        update_products(self._folder, changes, self._served)
 
     def erase_user(self, user: str) -> int:
         """Remove a customer from the stored events and from serving, and say how many rows that was."""
@@ -222,8 +222,9 @@ class Shop:
     def _follower(self) -> Follower:
         return Follower(self._folder)
 
-    def _is_served(self, name: str) -> bool:
+    def _served(self, names: set[str]) -> set[str]:
+        """Those that name a product, variant or SKU of the snapshot, if there is one."""
         try:
-            return bool(self._follower.view().snapshot.products.variants_named(name))
+            return set(filter(self._follower.view().snapshot.products.variants_named, names))
         except ShopError:
-            return False
+            return set()

@@ -26,6 +26,7 @@ from floorwalker.store.tables import Tables, open_tables, stored_columns, withou
 
 MAX_BATCH = 100_000  # live changes at once; more are an import
 Records = Iterable[Mapping[str, Any]]
+Served = Callable[[set[str]], set[str]]  # keeps the names that the snapshot knows
 
 
 def import_data(
@@ -71,7 +72,7 @@ def _replace_catalog(folder: Folder, tables: Tables, catalog: pl.DataFrame, forc
     return CatalogReport(len(after), catalog.height, len(after - before), removed, private)
 
 
-def record(folder: Folder, events: Records) -> EventsReport:
+def record(folder: Folder, events: Records, served: Served) -> EventsReport:
     table = Table.of_records(_batch(events, "events"), "events")
     if table.frame.is_empty():
         return EventsReport(0, 0)
@@ -81,10 +82,13 @@ def record(folder: Folder, events: Records) -> EventsReport:
     for row in kept.iter_rows(named=True):
         distinct.setdefault(digest(row.pop("identity")), Event(**row))
     added = folder.log.append_new(distinct)
-    return EventsReport(added, kept.height - added, given.height - kept.height)
+    items = [event.item for event in added if event.item]
+    known = served(set(items))
+    unmatched = sum(item not in known for item in items)
+    return EventsReport(len(added), kept.height - len(added), given.height - kept.height, unmatched)
 
 
-def update_products(folder: Folder, changes: Records, is_served: Callable[[str], bool]) -> None:
+def update_products(folder: Folder, changes: Records, served: Served) -> None:
     records = _batch(changes, "products")
     table = Table.of_records(records, "products")
     if table.frame.is_empty():
@@ -97,7 +101,7 @@ def update_products(folder: Folder, changes: Records, is_served: Callable[[str],
     named = [set(map(column_name, records[row - 1])) - {"id"} for row in table.rows]
     has_title = rows["title"].is_not_null() if "title" in table else pl.Series([False] * rows.height)
     table.refuse(pl.Series(["title" in names for names in named]) & ~has_title, "the title is empty")
-    is_new = ~has_title & ~pl.Series([is_served(id_) for id_ in rows["id"]])
+    is_new = ~has_title & ~rows["id"].is_in(served(set(rows["id"])))
     if is_new.any():
         with open_tables(folder) as tables:
             is_new &= ~rows["id"].is_in(item_names(tables.catalog())["item"].implode())

@@ -88,15 +88,16 @@ class ChangeLog:
         with self._transaction() as connection:
             _append(connection, changes)
 
-    def append_new(self, events: dict[str, Event]) -> int:
-        """Append the events whose digest has not been recorded before, and say how many they were."""
+    def append_new(self, events: dict[str, Event]) -> list[Event]:
+        """Append the events whose digest has not been recorded before, and return them."""
         if not events:
-            return 0
+            return []
         with self._transaction() as connection:
             claim = insert(_recorded).on_conflict_do_nothing().returning(_recorded.c.digest)
             new = set(connection.scalars(claim, [{"digest": digest} for digest in events]))
-            _append(connection, [event for digest, event in events.items() if digest in new])
-        return len(new)
+            added = [event for digest, event in events.items() if digest in new]
+            _append(connection, added)
+        return added
 
     def manifest(self) -> Manifest:
         with self._transaction() as connection:
