@@ -2,6 +2,7 @@
 
 import doctest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from rose import reference
@@ -24,9 +25,11 @@ def texts(matches):
     return [match.query for match in matches]
 
 
-def test_the_docstring_is_right():
-    failed, attempted = doctest.testmod(cache_module)
-    assert attempted and not failed
+def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
+    manual = Path(__file__).parents[2] / "docs/rose.md"
+    monkeypatch.chdir(tmp_path)
+    for failed, attempted in doctest.testmod(cache_module), doctest.testfile(str(manual), module_relative=False):
+        assert attempted and not failed
 
 
 def test_every_cached_query_finds_itself(cache):

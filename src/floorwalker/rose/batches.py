@@ -34,7 +34,7 @@ def iterate(values: Iterable[Any], name: str) -> Iterator[Any]:
 
 def strings(values: Iterable[str], name: str) -> list[str]:
     listed = list(iterate(values, name))
-    _joined(listed, name)
+    _joined(listed, name)  # raises if one is no string, or cannot be encoded
     return listed
 
 

@@ -57,7 +57,7 @@ _SUBSTITUTIONS, _SOUNDS = _letter_substitutions(), _sounds()
 
 @inlined
 def substitution_cost(typed: int, meant: int) -> float:
-    """The cost of one character in place of a different one."""
+    """The cost of one character in place of a different one, if `gap_cost` forbids neither to go."""
     if kind_of(typed) == SEPARATOR and kind_of(meant) == SEPARATOR:
         return SEPARATOR_COST
     return _SUBSTITUTIONS[min(typed, 128), min(meant, 128)]

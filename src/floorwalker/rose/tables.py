@@ -136,7 +136,7 @@ def _add_up(numbers: np.ndarray, votes: np.ndarray) -> int:
     for i in range(len(numbers)):
         number, vote = numbers[i], votes[i]
         cell = np.uint64(place(number * 0x9E3779B1 & 0xFFFFFFFF, _TALLY_SIZE))
-        # Written so that nothing branches on whether the number is new, which cannot be predicted.
+        # Whether a number is new cannot be predicted, so nothing branches on it: an empty cell leads to this place.
         numbers[np.uint64(n_found)], votes[np.uint64(n_found)] = number, 0
         while True:
             at = np.uint64(min(int(np.uint16(tally[cell] - 1)), n_found))

@@ -25,8 +25,8 @@ SHORT = 2  # letters
 _N_CHARGES = MAX_LENGTH + 1
 _IS_VOWEL = np.isin(np.arange(129), [*map(ord, VOWELS)])
 # Roman numerals, and sizes of clothes and batteries: one slip apart, and never the same thing.
-_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
-_NUMERALS = ["x" * tens + units for tens in range(4) for units in _UNITS]
+_ONES = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+_NUMERALS = ["x" * tens + ones for tens in range(4) for ones in _ONES]
 _SIZES = ["x" * extra + size for extra in range(5) for size in "sl"] + ["aa", "aaa", "aaaa"]
 _CODES = np.array([int.from_bytes(code.encode()) for code in _NUMERALS + _SIZES if code], np.int64)
 
