@@ -10,7 +10,7 @@ from merr.plain import err_bound
 
 from floorwalker.merr import CoRating, Feedback
 from floorwalker.merr.adagrad import Table, step
-from floorwalker.merr.algebra import exp, multiply
+from floorwalker.merr.algebra import exp, multiply, transposed
 from floorwalker.merr.examples import Entries
 from floorwalker.merr.rated import backward, forward
 from floorwalker.merr.slopes import USER_BIAS_PRIOR, err_bound_slopes, ndcg_bound_slopes, rating_errors
@@ -141,6 +141,12 @@ def test_adagrad_divides_by_the_root_of_past_squares_and_shrinks_implicitly():
 def test_multiply_is_the_matrix_product(rng, shape):
     a, b = rng.standard_normal(shape[:2], np.float32), rng.standard_normal(shape[1:], np.float32)
     assert multiply(a, b) == pytest.approx(a @ b, abs=1e-4)
+
+
+@given(generators, st.tuples(*[st.integers(0, 40)] * 2))
+def test_transposed_is_the_transpose(rng, shape):
+    a = rng.standard_normal(shape, np.float32)
+    assert np.array_equal(transposed(a), a.T)
 
 
 @given(st.floats(-20, 20, width=32))

@@ -76,6 +76,12 @@ def test_times_teach_what_comes_next(time_of):
     assert model.recommend(7, limit=1)[0].item == "11"
 
 
+def test_pandas_frames_give_the_same_model(model):
+    pandas = pytest.importorskip("pandas")
+    frames = (pandas.DataFrame(frame.to_dict(as_series=False)) for frame in (RATINGS, IMPLICIT))
+    assert MerrSvdpp().fit(*frames).recommend("u0-0") == model.recommend("u0-0")
+
+
 def test_whole_numbers_and_their_strings_are_the_same_ids():
     model = MerrSvdpp().fit({"user": [1], "item": [7], "rating": [5]}, {"user": ["1", "2"], "item": ["8", "9"]})
     assert [item for item, _ in model.recommend(1)] == ["9"]
@@ -129,12 +135,21 @@ def test_bad_frames_are_refused(ratings, implicit, message):
 
 
 @pytest.mark.parametrize(
-    "option",
-    [{"dimensions": 0}, {"passes": 1.5}, {"threads": -1}, {"scale": (5, 1)}, {"rate": 0}, {"objective": "x"}],
+    ("name", "values"),
+    [
+        ("dimensions", [0, None]),
+        ("passes", [1.5]),
+        ("threads", [-1]),
+        ("seed", [-1, None]),
+        ("scale", [(5, 1), 5, ("bad", "good"), (1, 2, 3)]),
+        ("rate", [0]),
+        ("objective", ["x"]),
+    ],
 )
-def test_bad_options_are_refused_by_name(option):
-    with pytest.raises(InputError, match=next(iter(option))):
-        MerrSvdpp(**option)
+def test_bad_options_are_refused_by_name(name, values):
+    for value in values:
+        with pytest.raises(InputError, match=name):
+            MerrSvdpp(**{name: value})
 
 
 def test_ratings_that_an_objective_cannot_use_are_refused():
@@ -151,5 +166,8 @@ def test_bad_requests_are_refused(model):
         model.recommend("u0-0", recent="c0-0")
     with pytest.raises(InputError, match="weight"):
         model.recommend("u0-0", recent=[Action("c0-0", weight=-1)])
-    with pytest.raises(InputError, match="limit"):
-        model.recommend("u0-0", limit=-1)
+    with pytest.raises(InputError, match="must be numbers"):
+        model.recommend("u0-0", recent=[Action("c0-0", rating="good")])
+    for limit in -1, 2.5:
+        with pytest.raises(InputError, match="limit"):
+            model.recommend("u0-0", limit=limit)

@@ -79,10 +79,14 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 @kernel
 def transposed(a: np.ndarray) -> np.ndarray:
+    """A band of rows at a time: a whole column would not stay in the cache."""
     out = np.empty((a.shape[1], a.shape[0]), np.float32)
-    for j in range(a.shape[1]):
-        for i in range(a.shape[0]):
-            out[j, i] = a[i, j]
+    for first in range(0, a.shape[0], 16):
+        band = a[first : first + 16]
+        for j in range(a.shape[1]):
+            row = out[j, first:]
+            for i in range(len(band)):
+                row[i] = band[i, j]
     return out
 
 

@@ -42,7 +42,7 @@ def read_feedback(ratings: Any, implicit: Any) -> tuple[Feedback, IdMap, IdMap]:
 
 def _actions(frame: Any, name: str, required: list[str], optional: list[str]) -> pl.DataFrame:
     try:
-        table = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+        table = _as_polars(frame)
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise InputError(f"`{name}` must be a data frame: {error}") from error
     if missing := [column for column in required if column not in table.columns]:
@@ -51,6 +51,13 @@ def _actions(frame: Any, name: str, required: list[str], optional: list[str]) ->
     actions = pl.DataFrame(columns)
     absent = {key: pl.lit(value, pl.Float32) for key, value in _DEFAULTS.items() if key not in actions.columns}
     return actions.with_columns(**absent)
+
+
+def _as_polars(frame: Any) -> pl.DataFrame:
+    try:
+        return frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+    except ImportError:  # Polars wants PyArrow for the strings of a pandas frame.
+        return pl.DataFrame(frame.to_dict("list"))
 
 
 def _converted(column: pl.Series, frame: str) -> pl.Series:

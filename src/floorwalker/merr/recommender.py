@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -63,10 +64,9 @@ class Recommender:
             value = getattr(self, name, None)
             if value is not None and not (isinstance(value, int | float) and 0 < value < np.inf):
                 raise InputError(f"`{name}` must be a number above 0, not {value!r}.")
+        _check_count("seed", self.seed)
         if self.scale is not None:
-            if len(self.scale) != 2 or not -np.inf < self.scale[0] < self.scale[1] < np.inf:
-                raise InputError(f"`scale` must be the worst rating and then the best, not {self.scale!r}.")
-            self.scale = float(self.scale[0]), float(self.scale[1])
+            self.scale = _checked_scale(self.scale)
         self._state: _Fitted | None = None
 
     def fit(self, ratings: Any = None, implicit: Any = None) -> Self:
@@ -162,16 +162,31 @@ class Recommender:
         if isinstance(recent, str | Action):
             raise InputError("`recent` must be a list of ids or actions, not one alone.")
         actions = [Action(*action) if isinstance(action, tuple) else Action(action) for action in recent]
-        ratings = np.array([action.rating for action in actions], np.float32)  # None becomes NaN.
-        weights = np.array([action.weight for action in actions], np.float32)
+        try:
+            ratings = np.array([action.rating for action in actions], np.float32)  # None becomes NaN.
+            weights = np.array([action.weight for action in actions], np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"An action's rating and weight must be numbers: {error}") from error
         check_actions(ratings, weights)
         items = self._fitted.items.numbers(str(action.item) for action in actions)
         return items, to_stars(ratings, *self._fitted.factors.scale), weights
 
     def _best(self, scores: np.ndarray, left_out: np.ndarray, limit: int) -> list[Scored]:
-        if limit < 0:
-            raise InputError(f"`limit` must be 0 or more, not {limit}.")
+        _check_count("limit", limit)
         scores[left_out] = -np.inf
         top = np.argpartition(-scores, min(limit, len(scores) - 1))[:limit]
         top = top[np.lexsort([top, -scores[top]])]
         return [Scored(self._fitted.items[n], float(scores[n])) for n in top if scores[n] > -np.inf]
+
+
+def _check_count(name: str, value: object) -> None:
+    if not isinstance(value, int | np.integer) or value < 0:
+        raise InputError(f"`{name}` must be a whole number, 0 or more, not {value!r}.")
+
+
+def _checked_scale(scale: Any) -> Scale:
+    with suppress(TypeError, ValueError):
+        worst, best = map(float, scale)
+        if -np.inf < worst < best < np.inf:
+            return worst, best
+    raise InputError(f"`scale` must be the worst rating and then the best, not {scale!r}.")
