@@ -14,7 +14,7 @@ from floorwalker.rose.vocabulary import learn_words
 
 # Entries whose keys are held at once: 38 MB. At a power of two, the rows would evict each other from the cache.
 _CHUNK_SIZE = (1 << 18) + 80
-_JOB_SIZE = 1 << 11
+_JOB_SIZE = 1 << 10
 
 
 class Index(NamedTuple):

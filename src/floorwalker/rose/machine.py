@@ -1,6 +1,5 @@
 """How the kernels are compiled and run, and the processor instructions that Numba does not expose."""
 
-import operator
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -31,11 +30,21 @@ def entry_point(function: Any, *examples: object) -> Any:
 def on_all_cores(jobs: Sequence[Callable[[], object]], worthwhile: bool = True) -> None:
     """Run the jobs on one thread per core, if there are several and starting threads is worthwhile."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if worthwhile and min(cores, len(jobs)) > 1:
-        with ThreadPoolExecutor(cores) as pool:
-            list(pool.map(operator.call, jobs))
-    else:
-        list(map(operator.call, jobs))
+    waiting, n_others = iter(jobs), min(cores, len(jobs)) - 1
+
+    def work() -> None:
+        """One future for each job would take longer than many jobs do."""
+        for job in waiting:
+            job()
+
+    if not worthwhile or n_others < 1:
+        work()
+        return
+    with ThreadPoolExecutor(n_others) as pool:
+        others = [pool.submit(work) for _ in range(n_others)]
+        work()
+        for other in others:
+            other.result()
 
 
 @intrinsic

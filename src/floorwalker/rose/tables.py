@@ -88,12 +88,12 @@ def pour(
     (N_TABLES, buckets + 1) counts them between calls, and its last column says whether the turn is past.
     """
     slots, counts, n_buckets = tables[table], n_poured[table], tables.shape[1]
-    flip = counts[n_buckets]
+    flip, turn, last = counts[n_buckets], turns[table], len(numbers) - 1
     for i in range(len(numbers)):
-        if numbers[i] == turns[table]:
+        if numbers[i] == turn:
             fill(counts, 0)
             flip = counts[n_buckets] = BUCKET_SIZE - 1
-        ahead = place(keys[min(i + _LOOK_AHEAD, len(numbers) - 1)], n_buckets)
+        ahead = place(keys[np.uint64(min(i + _LOOK_AHEAD, last))], n_buckets)
         prefetch(slots, ahead * BUCKET_SIZE)
         prefetch(counts, ahead)
         bucket = np.uint64(place(keys[i], n_buckets))
