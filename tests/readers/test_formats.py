@@ -117,6 +117,7 @@ def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
         (["a"], "expected a list of objects"),
         ([{"id": object()}], "cannot be stored"),
         ([{"id": "\ud800"}], "surrogates"),
+        ([{"id": 1, "*": "see note"}], "a column cannot be named"),
         ([{"id": 1, "ID": 2}], "more than one column named 'id'"),
         ([{f"field {n}": n} for n in range(1001)], "more than 1,000 different fields"),
         (pd.DataFrame([[1, 2]], columns=["id", "id"]), "id"),

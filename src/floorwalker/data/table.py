@@ -17,6 +17,7 @@ from floorwalker.data.spellings import read_epochs, read_flags, read_numbers, re
 
 TIME = pl.Datetime("us")
 MAX_FIELDS = 1000  # of a list of records, each of which then has a cell for every one
+_PATTERN = re.compile(r"\*|\^.*\$")  # Polars takes such a name for a choice of several columns
 # What databases, R and scripts write for a missing value. Case matters: Nan and Na are names.
 _MISSING = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "undefined", "(not set)"]
 
@@ -41,6 +42,8 @@ class Table:
         names = [column.name for column in columns]
         if len(set(names)) < len(names):
             raise InputError(f"{source}: there is more than one column named {max(names, key=names.count)!r}")
+        if patterns := [name for name in names if _PATTERN.fullmatch(name)]:
+            raise InputError(f"{source}: a column cannot be named {patterns[0]!r}. Rename it")
         frame, rows = pl.DataFrame(columns), pl.int_range(first_row, first_row + frame.height, eager=True)
         filled = pl.Series(dtype=pl.Boolean).clear(frame.height)
         for column in columns:
