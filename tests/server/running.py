@@ -43,6 +43,9 @@ class Server:
 
     def is_up(self):
         assert self.process.poll() is None, self.log.read_text()
+        return self.answers()
+
+    def answers(self):
         with suppress(httpx.TransportError):
             return self.client.get("/health").is_success
 

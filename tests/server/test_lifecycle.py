@@ -56,6 +56,12 @@ def test_an_acknowledged_event_survives_a_kill(shop):
     assert shop.build().events == 1
 
 
+def test_workers_stop_when_the_server_alone_is_killed(shop):
+    with running(shop.path) as server:
+        server.process.kill()
+        until(lambda: not server.answers())
+
+
 def test_pages_shown_just_before_a_stop_reach_the_next_build_with_their_clicks(shop):
     with running(shop.path, "--host", "localhost") as server:
         for visitor in "abcde":

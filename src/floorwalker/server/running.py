@@ -2,10 +2,13 @@
 
 import gc
 import multiprocessing
+import os
+import signal
 import socket
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from threading import Thread
 
 from granian import Granian
 from granian.constants import Interfaces
@@ -37,7 +40,15 @@ def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[],
 
 def _load(folder: Path) -> Litestar:
     gc.freeze()  # or every full collection would walk the imported libraries, while requests wait
+    Thread(target=_stop_with_parent, daemon=True).start()
     return create_app(folder)
+
+
+def _stop_with_parent() -> None:
+    """A worker that outlived a killed server would hold the port, and go on taking the old keys."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _free_address(host: str, port: int) -> str:
