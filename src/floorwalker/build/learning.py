@@ -35,8 +35,11 @@ class QueryKeys:
         self.phrases: dict[str, list[str]] = {}  # by key
         self._keys: dict[str, str] = {}
 
+    def of(self, queries: pl.Series) -> pl.Series:
+        return mapped(queries.str.head(LONGEST_QUERY), self._key)
+
     def tally(self, activity: Activity) -> pl.DataFrame:
-        return tally_choices(activity, mapped(activity.searches["query"].str.head(LONGEST_QUERY), self._key))
+        return tally_choices(activity, self.of(activity.searches["query"]))
 
     def _key(self, text: str) -> str:
         if (typed := normalise(text)) not in self._keys:

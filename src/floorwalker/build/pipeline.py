@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from floorwalker.build.arrivals import note_arrivals
 from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_blend
 from floorwalker.build.indexing import build_index
 from floorwalker.build.learning import QueryKeys, learn
@@ -16,13 +17,12 @@ from floorwalker.build.lessons import prepare_lessons
 from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases, good_queries
 from floorwalker.build.products import build_products, public_variants
 from floorwalker.build.progress import Progress, silently
-from floorwalker.build.ranker import Verdict, judge_ranker, train_ranker
+from floorwalker.build.ranker import Verdict, judge_ranker, model_named, train_ranker
 from floorwalker.build.replay import replayable, successes
 from floorwalker.data.activity import Activity
 from floorwalker.data.history import Histories
 from floorwalker.data.results import BuildReport
 from floorwalker.data.settings import Settings
-from floorwalker.nam import Nam
 from floorwalker.rose import RobustCache
 from floorwalker.search.snapshot import Snapshot
 
@@ -80,10 +80,11 @@ def build(
     events: pl.DataFrame,
     settings: Settings,
     name: str,
+    previous: Snapshot | None,
     scratch: Path,
     progress: Progress = silently,
 ) -> tuple[Snapshot, BuildReport]:
-    started = time.perf_counter()
+    started, model = time.perf_counter(), model_named(settings.encoder)
     builder = Builder(catalog, events, settings, progress)
     activity = builder.activity
     searches, actions = later_searches(activity), activity.actions.tail(int(LATER_SHARE * activity.actions.height))
@@ -96,11 +97,12 @@ def build(
         earlier = builder.snapshot(activity.before(cut), "Learning from earlier events")
         if can_rank:
             lessons = prepare_lessons(earlier, activity, searches, scratch, progress)
-            verdict = judge_ranker(lessons, train_ranker(lessons, Nam(), progress))
+            verdict = judge_ranker(lessons, train_ranker(lessons, model, progress))
         blend, validation = train_blend(earlier, next_choices(earlier, activity, cut), progress)
 
     snapshot = builder.snapshot(activity, "Learning from all events")
-    return replace(snapshot, name=name, ranker=verdict.ranker, blend=blend), BuildReport(
+    arrivals = note_arrivals(snapshot, previous)
+    return replace(snapshot, name=name, ranker=verdict.ranker, blend=blend, arrivals=arrivals), BuildReport(
         snapshot=name,
         products=len(builder.products),
         events=events.height,

@@ -21,6 +21,8 @@ def build_popularity(activity: Activity, lowest_liked: float) -> Popularity:
         season=(strength * 0.5 ** (age / SEASON)).max() * is_liked,
         orders=pl.col("time").filter(pl.col("event") == "purchase").n_unique(),
         rating=rating.last(ignore_nulls=True),
+        age=age.max(),
+        idle=age.min(),
     )
     orders = pl.col("orders")
     totals = (
@@ -28,6 +30,8 @@ def build_popularity(activity: Activity, lowest_liked: float) -> Popularity:
         .group_by("product")
         .agg(
             pl.sum("week", "season", "orders"),
+            pl.max("age"),
+            pl.min("idle"),
             users=pl.len(),
             buyers=(orders > 0).sum(),
             repeaters=(orders > 1).sum(),
@@ -50,6 +54,8 @@ def build_popularity(activity: Activity, lowest_liked: float) -> Popularity:
         purchases=_relative(orders),
         week=_relative(week),
         season=_relative(season),
+        age=pl.col("age") / (pl.max("age") + 1),
+        idle=pl.col("idle").log1p(),
         click_rate=appeal(pl.col("observed"), pl.col("expected")),
         buy_rate=appeal(buyers, users * buyers.sum() / (users.sum() + 1)),
         rating="rating",

@@ -21,6 +21,7 @@ from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import Shopper, View
 
 PAGE = 10  # fewer matches than this are filled with looser ones
+LEAST_EXAMINATION = 0.1  # so that no one search outweighs many
 LONGEST_PAGE = 48  # impressions kept of one search
 # The negatives of a row with no impressions: the untrained ranking's best, and a draw of the rest.
 KEPT_TOP, DRAWN = 14, 16
@@ -41,6 +42,16 @@ def replayable(activity: Activity) -> pl.DataFrame:
 
 def successes(searches: pl.DataFrame) -> int:
     return searches.filter(pl.col("clicked").list.any() | pl.col("bought").list.any()).height
+
+
+def debiased(gains: np.ndarray, examination: np.ndarray, missed: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+    """Gains (..., C) over the chance that each place was looked at, and a weight (...) for each search.
+
+    A choice far down a page stands for the many that were never looked at. Without this, whichever ranking is most
+    like the one that was shown would win. NDCG scales the gains away, and the weight puts them back.
+    """
+    inverses = (gains > 0) / np.maximum(examination, LEAST_EXAMINATION)
+    return gains * inverses, (inverses.sum(-1) + missed) / np.maximum((gains > 0).sum(-1) + missed, 1)
 
 
 def shopper_at(snapshot: Snapshot, user: int, visitor: int, time: int) -> Profile:
@@ -99,7 +110,8 @@ def replay(view: View, searches: pl.DataFrame) -> Iterator[Replayed]:
         logged = np.array(search["product"], np.int32)
         clicked, bought, positions = (np.array(search[name]) for name in ("clicked", "bought", "position"))
         if search["shown"]:
-            page = slice(LONGEST_PAGE)
+            # In order of product, or ties would be broken by the logged order and its position bias.
+            page = logged[:LONGEST_PAGE].argsort()
             candidates, positions = matches.among(logged[page]), positions[page].clip(max=1000)
             yield Replayed(matches, profile, candidates, clicked[page], bought[page], positions, True, 0)
         else:

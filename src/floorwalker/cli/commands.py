@@ -133,6 +133,24 @@ def recommend(
 
 
 @app.command()
+def evaluate(
+    folder: Folder,
+    encoder: Annotated[
+        list[str] | None,
+        Option(help="One to compare: nam, qem, hem, aem, zam, tem, dam, no-masks or no-gate. May be repeated."),
+    ] = None,
+    report: Annotated[Path | None, Option(help="Where to write the HTML report. By default, in the shop.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train on the earlier events, and test on the latest searches."""
+    with display.progress_bars() as progress:
+        found = floorwalker.Shop(folder).evaluate(
+            encoders=encoder or (), report=report or folder / "evaluation.html", progress=progress
+        )
+    _show(found, display.show_evaluation, as_json)
+
+
+@app.command()
 def serve(
     folder: Folder,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",

@@ -14,6 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from floorwalker.data.evaluation import Evaluation, sections, summary
 from floorwalker.data.results import BuildReport, CatalogReport, EventsReport, Results
 
 out = Console(highlight=False)
@@ -83,6 +84,19 @@ def show_build(report: BuildReport) -> None:
 def show_serving(folder: Path, host: str, port: int) -> None:
     say(f"Serving {folder} at http://{f'[{host}]' if ':' in host else host}:{port}")
     say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")
+
+
+def show_evaluation(found: Evaluation) -> None:
+    out.print(plain(summary(found)))
+    for section in sections(found):
+        # The segments are too wide for a terminal with all their metrics, which the report has.
+        width = 5 if section.key == "segments" else None
+        table = Table(*section.header[:width], box=None, header_style="dim", padding=(0, 1, 0, 0))
+        for row in section.rows:
+            table.add_row(*row[:width])
+        out.print("", plain(section.title, "bold cyan"), section.note, *[table] * bool(section.rows), sep="\n")
+    say("")
+    say(f"Report: {found.report}")
 
 
 def show_results(found: Results, first: int = 1) -> None:

@@ -23,6 +23,9 @@ TEMPLATE = """\
 
 # Words and phrases that are never suggested.
 # blocklist = []
+
+# How the ranker reads a shopper's history. `floorwalker evaluate --encoder` compares the choices.
+# encoder = "nam"
 """
 
 
@@ -32,6 +35,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     searchable: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
     blocklist: tuple[str, ...] = ()
+    encoder: str = "nam"
 
     def __post_init__(self) -> None:
         if private := sorted(set(self.searchable) - set(self.public)):

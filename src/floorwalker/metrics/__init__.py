@@ -2,6 +2,6 @@
 
 from floorwalker.metrics.intervals import Interval, bootstrap_interval
 from floorwalker.metrics.ranking import dcg, err, mrr, ndcg, stop_chance
-from floorwalker.metrics.separation import auc, gauc
+from floorwalker.metrics.separation import auc, gauc, group_aucs
 
-__all__ = ["Interval", "auc", "bootstrap_interval", "dcg", "err", "gauc", "mrr", "ndcg", "stop_chance"]
+__all__ = ["Interval", "auc", "bootstrap_interval", "dcg", "err", "gauc", "group_aucs", "mrr", "ndcg", "stop_chance"]

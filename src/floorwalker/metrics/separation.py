@@ -11,16 +11,20 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
 
 def gauc(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike) -> float:
     """Mean AUC of the groups that have both labels, weighted by their rows. NaN if there are none."""
+    aucs, sizes = group_aucs(labels, scores, groups)
+    return float(np.average(aucs, weights=sizes)) if len(sizes) else float("nan")
+
+
+def group_aucs(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The AUC of each group that has both labels, and its number of rows."""
     positive = np.asarray(labels) > 0
     _, group, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
     positives = np.bincount(group, positive)
     pairs = positives * (sizes - positives)
     mixed = pairs > 0
-    if not mixed.any():
-        return float("nan")
     rank_sums = np.bincount(group, positive * _ranks_within(group, sizes, np.asarray(scores)))
     pairs_won = rank_sums - positives * (positives + 1) / 2  # Mann and Whitney's U
-    return float(np.average(pairs_won[mixed] / pairs[mixed], weights=sizes[mixed]))
+    return pairs_won[mixed] / pairs[mixed], sizes[mixed]
 
 
 def _ranks_within(group: np.ndarray, sizes: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from floorwalker.nam.rows import WORD_BUCKETS, Items
 
-RATE = 0.1
+RATE = 0.03
 PRIOR = 1.0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -90,6 +91,11 @@ class Ranker:
     def calibrated(self) -> bool:
         """Whether it was trained on impressions, so that its scores are probabilities."""
         return self._facts.calibrated
+
+    @cached_property
+    def examination(self) -> np.ndarray:
+        """The chance that each position is looked at, from 1. Entry 0, for an unknown position, is the mean."""
+        return np.array(self._facts.examination, np.float32)
 
     def score(
         self,

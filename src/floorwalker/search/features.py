@@ -8,63 +8,92 @@ from floorwalker.nam import HISTORY_LENGTH
 from floorwalker.search.kernels import tally
 from floorwalker.search.learned import CHOICE_FEATURES, PRODUCT_FEATURES
 from floorwalker.search.products import PRICE, Products
-from floorwalker.search.profile import Profile
+from floorwalker.search.profile import Profile, log_scale
 from floorwalker.search.retrieve import Candidates, Matches
 
 HALF_LIVES = {"met_today": 1, "met_this_week": 7, "met_this_month": 30, "met_this_season": 120}  # days
-QUERY_FEATURES = ("text", "words", "related", "relevance", "type_match", "query_volume", "price")
-PERSONAL_FEATURES = (
-    *("met", "bought", "disliked", *HALF_LIVES),
-    *("brand_met", "brand_lately", "category_met", "category_lately", "share_of_category"),
-    *("price_gap", "similar", "likeness", "affinity", "history"),
+QUERY_FEATURES = (
+    *("text", "words", "related", "relevance", "type_match", "query_volume", "price"),
+    *("brand_for_query", "category_for_query", "name_for_query"),
 )
-FEATURES = (*QUERY_FEATURES, *CHOICE_FEATURES, *PRODUCT_FEATURES, *PERSONAL_FEATURES)
+HABIT_FEATURES = (
+    *("met", "bought", "disliked", *HALF_LIVES, "brand_met", "brand_lately", "category_met", "category_lately"),
+    *("share_of_category", "share_of_category_lately", "share_of_name", "brand_in_category"),
+)
+TASTE_FEATURES = (
+    *("price_lead", "price_gap", "popularity_lead"),
+    *("similar", "similar_to_last", "likeness", "affinity", "history"),
+)
+FEATURES = (*QUERY_FEATURES, *CHOICE_FEATURES, *PRODUCT_FEATURES, *HABIT_FEATURES, *TASTE_FEATURES)
 
 
 def features(matches: Matches, candidates: Candidates, profile: Profile) -> np.ndarray:
-    """Shape (candidates, FEATURES)."""
+    """Shape (candidates, FEATURES). Those of the shopper are 0 for one with no history."""
     snapshot, products = matches.snapshot, candidates.products
     prices = _log_prices(snapshot.products, products)
-    columns = np.zeros((len(FEATURES), len(products)), np.float32)
-    of_query, of_choices, of_product, personal = np.split(columns, _SECTIONS)
-    of_query[:5] = (
-        *candidates[1:3],
+    columns = [
+        *_of_query(matches, candidates, prices),
+        *matches.choice_features(products).T,
+        *snapshot.learned.popularity.features[:, products],
+    ]
+    if not profile.is_empty:
+        columns += [*_of_habits(profile, products), *_of_taste(profile, products, prices)]
+    table = np.zeros((len(products), len(FEATURES)), np.float32)
+    table.T[: len(columns)] = columns
+    return table
+
+
+def _of_query(matches: Matches, candidates: Candidates, prices: np.ndarray) -> list[np.ndarray]:
+    catalog, products = matches.snapshot.products, candidates.products
+    return [
+        candidates.text,
+        candidates.words,
         np.log1p(100 * candidates.related),
         candidates.relevance,
         matches.type_match(products),
-    )
-    of_query[5], of_query[6] = matches.volume, prices
-    of_choices[:] = matches.choice_features(products).T
-    of_product[:] = snapshot.learned.popularity.features[:, products]
-    if not profile.is_empty:
-        personal[:] = _personal(profile, products, prices)
-    return np.ascontiguousarray(columns.T)
+        np.full(len(products), matches.volume),
+        prices,
+        *(matches.chosen_alike(values, products) for values in (catalog.brands, catalog.categories, catalog.names)),
+    ]
 
 
-_SECTIONS = np.cumsum([len(QUERY_FEATURES), len(CHOICE_FEATURES), len(PRODUCT_FEATURES)]).tolist()
-
-
-def _personal(profile: Profile, products: np.ndarray, prices: np.ndarray) -> list[np.ndarray]:
-    catalog, factors = profile.snapshot.products, profile.snapshot.learned.factors
-    met, category_met = (
-        profile.met(products, profile.likings),
-        profile.met_alike(catalog.categories, products),
-    )
-    recent, weights = profile.recent
+def _of_habits(profile: Profile, products: np.ndarray) -> list[np.ndarray]:
+    """Whether and when the shopper met each product, and how it fares among the alike ones that they met."""
+    catalog, likings = profile.snapshot.products, profile.likings
+    faded = {name: profile.faded(days) for name, days in HALF_LIVES.items()}
+    lately = {name: profile.met(products, weights) for name, weights in faded.items()}
+    met, category_met = profile.met(products, likings), profile.met_alike(catalog.categories, products, likings)
+    category_lately = profile.met_alike(catalog.categories, products, faded["met_this_month"])
     return [
         np.log1p(met),
         np.log1p(profile.met(products, profile.purchases)),
         np.minimum(profile.met(products, profile.dislikes), 1),
-        *(np.log1p(4 * profile.met(products, profile.faded(days))) for days in HALF_LIVES.values()),
-        np.log1p(profile.met_alike(catalog.brands, products)),
+        *(np.log1p(4 * column) for column in lately.values()),
+        np.log1p(profile.met_alike(catalog.brands, products, likings)),
         np.sqrt(profile.recent_share(catalog.brands, products)),
         np.log1p(category_met),
         np.sqrt(profile.recent_share(catalog.categories, products)),
         met / (category_met + met + 1),
-        np.abs(prices - _log_prices(catalog, recent) @ weights),
-        np.log1p(1000 * tally(products, *profile.neighbours)),
+        lately["met_this_month"] / (category_lately + lately["met_this_month"] + 1e-3),
+        met / (profile.met_alike(catalog.names, products, likings) + met + 1),
+        profile.met_alike(catalog.lines, products, likings) / (category_met + 1),
+    ]
+
+
+def _of_taste(profile: Profile, products: np.ndarray, prices: np.ndarray) -> list[np.ndarray]:
+    """How near each product is to what the shopper has liked."""
+    learned, (recent, weights) = profile.snapshot.learned, profile.recent
+    users = learned.popularity.feature("users")
+    habit = _log_prices(profile.snapshot.products, recent)
+    price_lead = (prices - habit @ weights / ((habit > 0) @ weights + 1e-6)) * (prices > 0) * habit.any()
+    return [
+        price_lead,
+        np.abs(price_lead),
+        users[products] - users[recent] @ weights,
+        profile.similarity(products),
+        log_scale(tally(products, *learned.similar[recent[0]])) if len(recent) else 0 * prices,
         np.sqrt(profile.likeness(products)),
-        profile.affinity(products) - (factors.item_biases[products] if factors else 0),
+        profile.leaning(products),
         np.full(len(products), np.log1p(len(profile.products))),
     ]
 

@@ -13,7 +13,10 @@ from floorwalker.rose import ProductTypes, RobustCache
 from floorwalker.search.kernels import spread
 
 CHOICE_FEATURES = ("chosen", "chosen_share", "chosen_lately", "bought_for_query", "shown_for_query", "appeal")
-PRODUCT_FEATURES = ("users", "purchases", "week", "season", "click_rate", "buy_rate", "rating", "repeat_rate")
+PRODUCT_FEATURES = (
+    *("users", "purchases", "week", "season", "age", "idle"),
+    *("click_rate", "buy_rate", "rating", "repeat_rate"),
+)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ FADING = 0.7  # the k-th newest action counts k ** -FADING
 _NEWNESS = np.arange(1, RECENT_ACTIONS + 1, dtype=np.float32) ** -FADING
 
 
+def log_scale(cosines: np.ndarray) -> np.ndarray:
+    return np.log1p(1000 * cosines)
+
+
 class Profile:
     def __init__(self, snapshot: Snapshot, shopper: Shopper) -> None:
         self.snapshot, self.shopper = snapshot, shopper
@@ -70,9 +74,9 @@ class Profile:
         """For each product, the sum of the `weights` of the actions on it."""
         return tally(products, self.products, weights)
 
-    def met_alike(self, attribute: np.ndarray, products: np.ndarray) -> np.ndarray:
-        """For each product, the liking of everything with its value of an attribute, such as its brand."""
-        return tally(attribute[products], attribute[self.products], self.likings)
+    def met_alike(self, attribute: np.ndarray, products: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """As `met`, for everything with its value of an attribute, such as its brand."""
+        return tally(attribute[products], attribute[self.products], weights)
 
     def recent_share(self, attribute: np.ndarray, products: np.ndarray) -> np.ndarray:
         """For each product, the share of recent actions that went to its value of an attribute."""
@@ -85,6 +89,15 @@ class Profile:
         return np.vecdot(
             tally(terms.ravel(), *self.descriptors).reshape(terms.shape), index.descriptor_weights[products]
         )
+
+    def similarity(self, products: np.ndarray) -> np.ndarray:
+        """How much other shoppers met each product along with the recent ones, on a log scale."""
+        return log_scale(tally(products, *self.neighbours))
+
+    def leaning(self, products: np.ndarray) -> np.ndarray:
+        """The affinity, less what each product has for everyone."""
+        factors = self.snapshot.learned.factors
+        return self.affinity(products) - (factors.item_biases[products] if factors else 0)
 
     def affinity(self, products: np.ndarray) -> np.ndarray:
         factors = self.snapshot.learned.factors

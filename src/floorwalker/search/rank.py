@@ -18,6 +18,8 @@ TIER_GAP = 1e4  # wider than any difference of scores
 # The personal part of the untrained ranking, in the units of `Candidates.relevance`.
 MET_WEIGHT = 2.0  # times the log of the shopper's actions on the product
 BRAND_WEIGHT = 1.5  # times the share of their recent actions that went to its brand
+SIMILAR_WEIGHT = 0.5
+AFFINITY_WEIGHT = 0.5
 
 
 class Ranking(NamedTuple):
@@ -27,14 +29,23 @@ class Ranking(NamedTuple):
 
 
 def untrained(matches: Matches, candidates: Candidates, profile: Profile, depth: int) -> Ranking:
-    """The first `depth` by relevance and by what the shopper has met. It also chooses what NAM gets to see."""
-    scores = candidates.relevance
-    if not profile.is_empty:
-        products, brands = candidates.products, matches.snapshot.products.brands
-        met = np.log1p(profile.met(products, profile.likings))
-        scores = scores + MET_WEIGHT * met + BRAND_WEIGHT * profile.recent_share(brands, products)
+    """The first `depth` by fixed weights. It also chooses what NAM gets to see."""
+    scores = untrained_scores(matches, candidates, profile)
     places = in_order(scores, candidates.tiers, depth)
     return Ranking(places, scores[places], "text" if matches.query.text else "popular")
+
+
+def untrained_scores(matches: Matches, candidates: Candidates, profile: Profile) -> np.ndarray:
+    if profile.is_empty:
+        return candidates.relevance
+    products = candidates.products
+    return (
+        candidates.relevance
+        + MET_WEIGHT * np.log1p(profile.met(products, profile.likings))
+        + BRAND_WEIGHT * profile.recent_share(matches.snapshot.products.brands, products)
+        + SIMILAR_WEIGHT * profile.similarity(products)
+        + AFFINITY_WEIGHT * profile.leaning(products)
+    )
 
 
 def rank(matches: Matches, candidates: Candidates, profile: Profile, depth: int, ranked: int = RANKED) -> Ranking:
@@ -52,15 +63,20 @@ def rank(matches: Matches, candidates: Candidates, profile: Profile, depth: int,
 
 
 def predict(matches: Matches, candidates: Candidates, profile: Profile) -> Scores:
-    snapshot = matches.snapshot
-    assert snapshot.ranker is not None
-    return snapshot.ranker.score(
+    assert matches.snapshot.ranker is not None
+    return matches.snapshot.ranker.score(*ranker_inputs(matches, candidates, profile))
+
+
+def ranker_inputs(
+    matches: Matches, candidates: Candidates, profile: Profile
+) -> tuple[np.ndarray, int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    return (
         word_numbers(matches.query.terms),
         profile.shopper.number,
         attended_history(profile),
         candidates.products,
         features(matches, candidates, profile),
-        snapshot.learned.popularity.users,
+        matches.snapshot.learned.popularity.users,
     )
 
 

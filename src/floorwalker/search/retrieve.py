@@ -13,6 +13,7 @@ from floorwalker.data.filters import OneOf
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.search.index import Scored
 from floorwalker.search.kernels import places_in, tally
+from floorwalker.search.learned import CHOICE_FEATURES
 from floorwalker.search.products import value_key
 from floorwalker.search.query import Query
 from floorwalker.search.snapshot import Snapshot
@@ -83,6 +84,8 @@ class Matches:
         choices = snapshot.learned.choices
         self.chosen, features, often, self.volume = choices.of_query(query.key)
         self._choice_features = np.concatenate([np.zeros((1, features.shape[1]), np.float32), features])
+        self._log_votes = features[:, CHOICE_FEATURES.index("chosen")].copy()
+        self._shares = np.expm1(self._log_votes) / np.float32(np.exp(self.volume))
         self._related = choices.of_phrases(query.phrases)
         self._often = self.chosen[often]
 
@@ -117,6 +120,10 @@ class Matches:
     def choice_features(self, products: np.ndarray) -> np.ndarray:
         """Shape (products, CHOICE_FEATURES)."""
         return self._choice_features[places_in(self.chosen, products)]
+
+    def chosen_alike(self, attribute: np.ndarray, products: np.ndarray) -> np.ndarray:
+        """For each product, the share of this query's choices that went to its value of an attribute."""
+        return np.sqrt(tally(attribute[products], attribute[self.chosen], self._shares))
 
     def type_match(self, products: np.ndarray) -> np.ndarray:
         return (self.snapshot.products.types[products] == self.type) * np.float32(self.confidence)
@@ -156,7 +163,7 @@ class Matches:
             TEXT_WEIGHT * text
             + TYPE_WEIGHT * self.type_match(products)
             + POPULARITY_WEIGHT * self.snapshot.learned.popularity.feature("season")[products]
-            + CHOICE_WEIGHT * tally(products, self.chosen, self._choice_features[1:, 0].copy())
+            + CHOICE_WEIGHT * tally(products, self.chosen, self._log_votes)
             + RELATED_WEIGHT * related
         )
         tiers = np.where(self._are_matches(scored), np.int8(Tier.MATCH), np.int8(Tier.PARTIAL))

@@ -1,4 +1,4 @@
-"""The search path: understand, retrieve, filter, rank, make the page."""
+"""The search path: understand, retrieve, filter, rank, apply rules, make the page."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from floorwalker.search.kernels import top
 from floorwalker.search.profile import Profile
 from floorwalker.search.rank import Ranking, rank
 from floorwalker.search.retrieve import Candidates, Matches, Tier, retrieve
+from floorwalker.search.rules import seat_newcomer
 from floorwalker.search.selection import (
     Selection,
     count_facets,
@@ -54,7 +55,7 @@ def search(view: View, request: SearchRequest) -> Results:
     if request.sort:
         ranking = _sorted(matches, offers, request.sort, end)
     else:
-        ranking = rank(matches, offers.candidates, profile, end)
+        ranking = seat_newcomer(matches, offers.candidates, rank(matches, offers.candidates, profile, end))
     hits = _hits(matches, offers, ranking, slice(request.offset, end), profile, request.explain)
 
     if len(hits) < request.limit and not request.offset and not request.sort:

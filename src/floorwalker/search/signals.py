@@ -7,7 +7,7 @@ import numpy as np
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.search.index import Clause
 from floorwalker.search.kernels import top
-from floorwalker.search.profile import Profile
+from floorwalker.search.profile import Profile, log_scale
 
 # Each signal, and its weight where a shop has too few events to learn one.
 DEFAULT_BLEND = {
@@ -30,7 +30,7 @@ def signals(profile: Profile) -> np.ndarray:
     found = np.empty((len(DEFAULT_BLEND), len(catalog)), np.float32)
     found[:] = [
         profile.affinity(everything),
-        np.log1p(1000 * densely(*profile.neighbours, len(catalog))),
+        log_scale(densely(*profile.neighbours, len(catalog))),
         np.sqrt(likeness(profile)),
         np.sqrt(profile.recent_share(catalog.brands, everything)),
         np.sqrt(profile.recent_share(catalog.categories, everything)),

@@ -23,6 +23,16 @@ class Suggestions:
 
 
 @dataclass(frozen=True)
+class Arrivals:
+    times: np.ndarray  # (products,) the `now` of the first snapshot that had each, or 0 for the shop's first catalog
+    is_new: np.ndarray  # (products,)
+    any_new: bool
+
+
+NO_ARRIVALS = Arrivals(np.zeros(0, np.int64), np.zeros(0, np.bool_), False)
+
+
+@dataclass(frozen=True)
 class Snapshot:
     name: str
     position: int  # in the change log: everything up to here is folded in
@@ -34,3 +44,4 @@ class Snapshot:
     suggestions: Suggestions
     ranker: Ranker | None  # None where the untrained ranking is served
     blend: np.ndarray  # the weight of each signal in for-you recommendations
+    arrivals: Arrivals = NO_ARRIVALS

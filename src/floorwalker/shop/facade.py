@@ -32,6 +32,7 @@ from floorwalker.store.folder import Folder
 from floorwalker.store.keys import Keys, read_keys
 
 if TYPE_CHECKING:
+    from floorwalker.data.evaluation import Evaluation
     from floorwalker.readers import Source
 
 _ANSWERS: dict[type, Callable] = {
@@ -89,11 +90,26 @@ class Shop:
 
     def build(self, progress: Callable[[str, int, int], None] | None = None) -> BuildReport:
         """Index, train, validate and publish a snapshot. `progress` is told the stage, steps done and steps in all."""
-        from floorwalker.shop.writing import build_and_publish
+        from floorwalker.shop.building import build_and_publish
 
-        report = build_and_publish(self._folder, progress or (lambda stage, done, total: None))
+        report = build_and_publish(self._folder, progress)
         self.warm_up()  # Numba keeps what it compiles now, so other processes start at once
         return report
+
+    def evaluate(
+        self,
+        *,
+        encoders: Sequence[str] = (),
+        report: str | os.PathLike | None = None,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Evaluation:
+        """Train on the earlier events and test on the latest searches. Nothing that is served changes.
+
+        Other `encoders` are compared with the shop's own. An HTML page with plots is written to `report`.
+        """
+        from floorwalker.shop.building import evaluate_and_report
+
+        return evaluate_and_report(self._folder, encoders, None if report is None else Path(report), progress)
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> EventsReport:
         """Store events, all or none. When this returns they are on the disk, and count in their shoppers' searches."""

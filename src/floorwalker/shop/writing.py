@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -15,13 +12,12 @@ from floorwalker.data import catalog as catalog_columns
 from floorwalker.data import events as event_columns
 from floorwalker.data.catalog import PRODUCT_ID, clean_catalog, clean_rows, item_names, merge_catalog
 from floorwalker.data.changes import Event, ProductChange, digest
-from floorwalker.data.errors import InputError, ShopError, WouldRemoveMost
+from floorwalker.data.errors import InputError, WouldRemoveMost
 from floorwalker.data.events import IDENTITY, clean_events, clean_live_events
-from floorwalker.data.pages import with_pages
-from floorwalker.data.results import BuildReport, CatalogReport, EventsReport
+from floorwalker.data.results import CatalogReport, EventsReport
 from floorwalker.data.table import Table, column_name
 from floorwalker.readers import Source, read_table
-from floorwalker.store.folder import Folder, new_name
+from floorwalker.store.folder import Folder
 from floorwalker.store.tables import Tables, open_tables, stored_columns, without_erased
 
 MAX_BATCH = 100_000  # live changes at once; more are an import
@@ -125,21 +121,3 @@ def _batch(records: Records, name: str) -> list[Mapping[str, Any]]:
 def erase_user(folder: Folder, user: str) -> int:
     with open_tables(folder) as tables:
         return tables.erase(user)
-
-
-def build_and_publish(folder: Folder, progress: Callable[[str, int, int], None]) -> BuildReport:
-    from floorwalker.build import build  # SciPy and the training code are slow to import
-
-    with folder.building():
-        settings, name = folder.settings(), new_name()
-        with open_tables(folder) as tables:
-            catalog, events = tables.catalog(), with_pages(tables.events(), tables.pages()).collect()
-            position = tables.manifest.folded
-        if catalog.is_empty():
-            raise ShopError(f"{folder.path} has no catalog. Import one first")
-        (folder.snapshots / name).mkdir(parents=True)
-        with tempfile.TemporaryDirectory(dir=folder.snapshots / name) as scratch:
-            snapshot, report = build(catalog, events, settings, name, Path(scratch), progress)
-        progress("Publishing the snapshot", 0, 1)
-        folder.publish(replace(snapshot, position=position), name, position)
-    return report

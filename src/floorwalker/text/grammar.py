@@ -33,7 +33,9 @@ _ENGLISH_NUMBERS = {
 
 GRAMMARS = {
     "english": Grammar(
-        "a an and at by of on or the to x", "for in with", irregular=_ENGLISH_PLURALS | _ENGLISH_ABBREVIATIONS | _ENGLISH_NUMBERS
+        "a an and at by of on or the to x",
+        "for in with",
+        irregular=_ENGLISH_PLURALS | _ENGLISH_ABBREVIATIONS | _ENGLISH_NUMBERS,
     ),
     "german": Grammar("das der die ein eine oder und von x zu", "aus fur in mit"),
     "dutch": Grammar("de een en het of van x", "in met voor"),
