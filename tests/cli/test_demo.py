@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import msgspec
 import pytest
+import torch
 from server.running import KEYS, running
 
 from floorwalker import Shop
@@ -19,7 +21,9 @@ TRACED = {"PYTHONPROFILEIMPORTTIME": "1"}
 
 @pytest.fixture(scope="module")
 def tour(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as after:
+        after.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)  # on a busy machine its threads mostly wait for each other
         # On so few searches NAM may lose its validation, and these tests need it to be served.
         patch.setattr("floorwalker.build.pipeline.judge_ranker", lambda _, ranker: Verdict(ranker, "", {}))
         return make_tour(tmp_path_factory.mktemp("demo") / "shop", seed=0, searches=SEARCHES)
