@@ -36,8 +36,13 @@ def test_ids_keep_their_digits(given_ids, ids):
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc", "Z"]), min_size=1))
 def test_text_stays_text(text):
-    row = catalog({"id": text, "title": text, "brand": text, "note": text}).row(0, named=True)
-    assert [row[name] for name in ("id", "title", "brand", "note")] == [text] * 4
+    row = catalog({"id": text, "title": text, "sku": text, "note": text}).row(0, named=True)
+    assert [row[name] for name in ("id", "title", "sku", "note")] == [text] * 4
+
+
+def test_a_value_to_filter_by_has_one_spelling_of_its_accents():
+    names = "brand", "category", "tags"
+    assert catalog(DESK | dict.fromkeys(names, "Cafe\u0301")).select(names).row(0) == ("Café", "Café", ["Café"])
 
 
 def test_tags_and_categories_may_be_lists_in_some_rows_and_text_in_others():

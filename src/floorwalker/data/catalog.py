@@ -76,9 +76,11 @@ def _clean_column(table: Table, name: str) -> pl.Series:
         case "in_stock" | "hidden":
             return table.flag(name)
         case "tags":
-            return table.texts(name, ",;|")
+            return table.texts(name, ",;|").list.eval(pl.element().str.normalize("NFC"))
         case "category":
-            return table.texts(name, ">").list.join(LEVEL_SEPARATOR).replace("", None)
+            return table.texts(name, ">").list.join(LEVEL_SEPARATOR).str.normalize("NFC").replace("", None)
+        case "brand" | "color" | "size" | "material":  # é in one character or two is one value to filter by
+            return table.text(name).str.normalize("NFC")
         case "group_id":
             return table.ids(name)
     return table.text(name) if name in COLUMNS else table.anything(name)
