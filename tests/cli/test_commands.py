@@ -73,6 +73,7 @@ def test_a_title_is_shown_as_text_on_any_terminal(run, shop, monkeypatch):
         (["build", "NEW"], "There is no shop at"),
         (["search", "NEW", "desk", "--json"], "There is no shop at"),
         (["recommend", "NEW"], "There is no shop at"),
+        (["evaluate", "NEW"], "There is no shop at"),
         (["serve", "NEW"], "There is no shop at"),
         (["search", "SHOP", "--filters", "brand=Hale"], "--filters is not JSON"),
         (["search", "SHOP", "--filters", "[1]"], "filters"),
