@@ -52,9 +52,10 @@ def test_each_user_gets_their_brand_of_what_they_asked_for(model):
 
 def test_impressions_give_probabilities(model):
     items = ["mug-Acme-0", "mug-Bolt-0"]
-    found = Nam().fit(CATALOG, events(400, impressions=True)).explain("mug", items, "u0")
-    assert found.click == pytest.approx([1, 0], abs=0.15)
-    assert found.buy == pytest.approx([1 / 3, 0], abs=0.2)
+    fitted = Nam().fit(CATALOG, events(600, impressions=True))
+    found = [fitted.explain("mug", items, f"u{user}") for user in range(0, 40, 4)]
+    assert np.mean([scores.click for scores in found], 0) == pytest.approx([1, 0], abs=0.15)
+    assert np.mean([scores.buy for scores in found], 0) == pytest.approx([1 / 3, 0], abs=0.12)
     assert model.explain("mug", items, "u0").click is None
 
 

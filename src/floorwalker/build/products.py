@@ -49,7 +49,7 @@ def build_products(variants: pl.DataFrame) -> Products:
 
     product_of = variants[PRODUCT].to_numpy(writable=True)
     products = variants.group_by(PRODUCT, maintain_order=True).agg(
-        PRODUCT_ID.first().alias("id"), pl.col("title", "brand", "category").drop_nulls().first()
+        PRODUCT_ID.first().alias("id"), pl.col("brand", "category").drop_nulls().first()
     )
     types = product_types(products["category"])
     type_names = types.drop_nulls().unique().sort()
@@ -71,7 +71,6 @@ def build_products(variants: pl.DataFrame) -> Products:
         brands=_numbered(products["brand"].str.to_lowercase()),
         categories=_numbered(products["category"]),
         lines=_numbered(products["brand"].str.to_lowercase() + "\x1f" + products["category"]),
-        names=_numbered(products["title"].str.to_lowercase().str.extract_all(r"\b\p{L}{3,}\b").list.join(" ")),
         types=_numbered(types),
         type_names=IdMap.of(type_names),
     )

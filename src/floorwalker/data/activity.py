@@ -136,7 +136,7 @@ class Activity:
                 clicked=kind.is_in(["click", "view", "cart"]).any(),
                 bought=(kind == "purchase").any(),
             )
-            .with_columns(pl.col("position") + (pl.min("position") == 0))  # some logs count from 0
+            .with_columns(pl.col("position") + (pl.min("position").over("search") == 0))  # some logs count from 0
             .sort("search", "position", "product", nulls_last=True)
         )
         attributed = events.filter(kind == "click").join(searches, on="search_id", how="semi").height

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 ALL = "all searches"
+FREQUENT = 20  # earlier searches for a query
 
 
 class Figure(msgspec.Struct):
@@ -17,11 +18,8 @@ class Figure(msgspec.Struct):
     high: float
 
     def text(self, layout: str = ".3f") -> str:
-        return (
-            ""
-            if math.isnan(self.value)
-            else f"{self.value:{layout}} ±{(self.high - self.low) / 2:{layout.lstrip('+')}}"
-        )
+        half = f"{(self.high - self.low) / 2:{layout.lstrip('+')}}"
+        return "" if math.isnan(self.value) else f"{self.value:{layout}}±{half.removeprefix('0')}"
 
 
 class Quality(msgspec.Struct):
@@ -92,35 +90,23 @@ def sections(found: Evaluation) -> list[Section]:
     return [_overall(found), _segments(found), _calibration(found), _hit_rates(found), _familiarity(found)]
 
 
+_METRICS = ["Ranker", "NDCG@10", "Lift", "ERR@10", "MRR", "AUC", "GAUC"]
+
+
 def _overall(found: Evaluation) -> Section:
     note = f"Lift is in NDCG@10 over the untrained ranking. AUC and GAUC are for a {found.conversion}."
-    rows = [
-        [q.ranker, q.ndcg.text(), _lift(q), *(figure.text() for figure in (q.err, q.mrr, q.auc, q.gauc))]
-        for q in found.quality
-        if q.segment == ALL
-    ]
-    return Section("quality", "Ranking", note, ["Ranker", "NDCG@10", "Lift", "ERR@10", "MRR", "AUC", "GAUC"], rows)
+    return Section("quality", "Ranking", note, _METRICS, [_metrics(q) for q in found.quality if q.segment == ALL])
 
 
 def _segments(found: Evaluation) -> Section:
-    rows = [
-        [
-            q.segment,
-            f"{q.searches:,}",
-            q.ranker,
-            q.ndcg.text(),
-            _lift(q),
-            *(f.text() for f in (q.err, q.mrr, q.auc, q.gauc)),
-        ]
-        for q in found.quality
-        if q.segment != ALL
-    ]
-    note = "A query is rare below 20 earlier searches. A new shopper had done nothing before the search."
-    return Section("segments", "By query and shopper", note, ["Segment", "Searches", *_overall(found).header], rows)
+    rows = [[q.segment, f"{q.searches:,}", *_metrics(q)] for q in found.quality if q.segment != ALL]
+    note = f"A query is rare below {FREQUENT} earlier searches. A new shopper had done nothing before the search."
+    return Section("segments", "By query and shopper", note, ["Segment", "Searches", *_METRICS], rows)
 
 
-def _lift(quality: Quality) -> str:
-    return "" if quality.ranker == "untrained" else quality.lift.text("+.3f")
+def _metrics(q: Quality) -> list[str]:
+    lift = "" if q.ranker == "untrained" else q.lift.text("+.3f")
+    return [q.ranker, q.ndcg.text(), lift, *(figure.text() for figure in (q.err, q.mrr, q.auc, q.gauc))]
 
 
 def _calibration(found: Evaluation) -> Section:

@@ -1,11 +1,11 @@
 """Ranking metrics for each ranker, on all the tested searches and on segments of them."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
 from floorwalker.build.replay import debiased
-from floorwalker.data.evaluation import ALL, Quality
+from floorwalker.data.evaluation import ALL, FREQUENT, Quality
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.evaluation.figures import auc_figure, ratio_figure
 from floorwalker.evaluation.trial import Tested
@@ -13,17 +13,19 @@ from floorwalker.metrics import err, group_aucs, ndcg, stop_chance
 from floorwalker.search.rank import TIER_GAP
 
 TOP = 10
-FREQUENT = 20  # earlier searches
 
 
-def qualities(tested: Tested, converted: np.ndarray, examination: np.ndarray) -> Iterator[Quality]:
+def qualities(
+    tested: Tested, converted: np.ndarray, examination: np.ndarray, only: Container[str] | None = None
+) -> Iterator[Quality]:
+    """For every segment that has a choice, or `only` for these."""
     missed, shoppers = tested.searches["missed"].to_numpy(), tested.searches["chooser"].to_numpy()
     gains, weights = debiased(tested.gains, examination.take(tested.positions, mode="clip"), missed)
     metrics = {name: _per_search(tested, scores, gains, missed) for name, scores in tested.scores.items()}
     for segment, within in _segments(tested).items():
         rows = within[:, None] & (tested.products != UNKNOWN)
         labels, owners, counted = converted[rows], shoppers[rows.nonzero()[0]], weights * within
-        if not counted.any():
+        if not counted.any() or (only and segment not in only):
             continue
         for name, (ndcgs, errs, mrrs) in metrics.items():
             scores, lifts = tested.scores[name][rows], ndcgs - metrics["untrained"][0]
@@ -31,10 +33,13 @@ def qualities(tested: Tested, converted: np.ndarray, examination: np.ndarray) ->
             yield Quality(
                 name,
                 segment,
-                int(np.count_nonzero(counted)),
-                *(ratio_figure(each * counted, counted, shoppers) for each in (ndcgs, lifts, errs, mrrs)),
-                auc_figure(labels, scores, owners),
-                ratio_figure(aucs * sizes, sizes, np.arange(len(sizes))),
+                searches=int(np.count_nonzero(counted)),
+                ndcg=ratio_figure(ndcgs * counted, counted, shoppers),
+                lift=ratio_figure(lifts * counted, counted, shoppers),
+                err=ratio_figure(errs * counted, counted, shoppers),
+                mrr=ratio_figure(mrrs * counted, counted, shoppers),
+                auc=auc_figure(labels, scores, owners),
+                gauc=ratio_figure(aucs * sizes, sizes, np.arange(len(sizes))),
             )
 
 

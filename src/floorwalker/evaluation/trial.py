@@ -73,9 +73,9 @@ class Trial:
             self.searches.hstack(pl.DataFrame(facts, ["key", "missed", "last"], orient="row")).join(
                 self._volumes(), on="key", how="left", maintain_order="left"
             ),
-            *(table[name] for name in ("products", "tiers", "gains", "positions", "met")),
-            {name: table["score " + name] for name in ("text", "untrained", *rankers)},
-            {name: table["chance " + name] for name in rankers if "chance " + name in table},
+            **{name: table[name] for name in ("products", "tiers", "gains", "positions", "met")},
+            scores={name: table["score " + name] for name in ("text", "untrained", *rankers)},
+            chances={name: table["chance " + name] for name in rankers if "chance " + name in table},
         )
 
     def _volumes(self) -> pl.DataFrame:

@@ -56,6 +56,10 @@ def _used(products: np.ndarray) -> tuple[slice, slice]:
     return np.s_[:, : 1 + np.flatnonzero((products >= 0).any(0)).max(initial=0)]
 
 
+def in_turn(partitions: Sequence[Rows], size: int) -> Iterator[Rows]:
+    return (rows.take(slice(start, start + size)) for rows in partitions for start in range(0, len(rows), size))
+
+
 def shuffled(partitions: Sequence[Rows], size: int, rng: np.random.Generator) -> Iterator[Rows]:
     """Batches without end. Each pass visits every search once, and only a batch is ever in memory."""
     while True:

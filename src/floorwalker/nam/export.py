@@ -21,6 +21,7 @@ class OneSearch(nn.Module):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         logits, encoding = self.network(Inputs(*inputs))
+        logits = self.network.corrected(logits)
         p_ctr = logits.ctr.sigmoid()
         p_cvr = p_ctr if logits.cvr is None else logits.cvr.sigmoid()  # never read without its tower
         return self.network.rank(logits), p_ctr, p_cvr, encoding.gate, encoding.attention

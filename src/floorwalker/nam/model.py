@@ -71,10 +71,13 @@ class Nam:
             raise InputError("The partitions and the validation rows must all have the same features.")
 
         from floorwalker.nam.export import export
-        from floorwalker.nam.training import train
+        from floorwalker.nam.training import threads_for, train
 
-        network = train(self.options, survey, partitions, validation, items, n_shoppers, on_step or (lambda *_: None))
-        return export(network, survey)
+        with threads_for(self.options):
+            network = train(
+                self.options, survey, partitions, validation, items, n_shoppers, on_step or (lambda *_: None)
+            )
+            return export(network, survey)
 
     def predict(self, query: str, items: Iterable[str], user: str | None = None) -> np.ndarray:
         """A score for each item, higher for those that this user is more likely to buy."""

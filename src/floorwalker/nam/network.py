@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from floorwalker.nam.attention import Encoding, Evidence, NormalizedAttention, iif
 from floorwalker.nam.baselines import Aem, Dam, Hem, Qem, Tem, Zam
+from floorwalker.nam.calibration import Correction
 from floorwalker.nam.context import Context
 from floorwalker.nam.embeddings import ItemVectors, QueryVector, Table
 from floorwalker.nam.examination import Examination
@@ -36,6 +37,7 @@ class Logits(NamedTuple):
 
     ctr: Tensor  # of a click, once the product is examined
     cvr: Tensor | None  # of a purchase, once it is clicked
+    popularity: Tensor | None = None  # standardised, for `Correction`
 
 
 class Network(nn.Module):
@@ -53,6 +55,7 @@ class Network(nn.Module):
         both = survey.has_clicks and survey.has_purchases
         self.cvr = Tower(sizes, options.towers, survey.purchases / survey.clicks) if both else None
         self.examination = Examination(survey.positions)
+        self.ctr_correction, self.cvr_correction = Correction(), Correction()
         self.calibrated = survey.calibrated
         self.cvr_trust = survey.purchases / (survey.purchases + HALF_TRUSTED_PURCHASES)
 
@@ -78,8 +81,15 @@ class Network(nn.Module):
             taste = nn.functional.pad(taste, (0, int(target.shape[-1] - taste.shape[-1])))
         # An MLP is slow to learn a dot product, so the towers also get the two that matter most.
         joined = torch.cat([seen.per_candidate, taste.expand_as(target), taste * target, query * target], -1)
-        cvr = self.cvr(seen.per_search, joined) if self.cvr else None
-        return Logits(self.ctr(seen.per_search, joined), cvr), encoding
+        ctr, cvr = self.ctr(seen.per_search, joined), self.cvr(seen.per_search, joined) if self.cvr else None
+        return Logits(ctr, cvr, seen.per_candidate[..., -1]), encoding
+
+    def corrected(self, logits: Logits) -> Logits:
+        if not self.calibrated:
+            return logits
+        ctr, cvr, popularity = logits
+        cvr = None if cvr is None else cvr + self.cvr_correction(popularity)
+        return Logits(ctr + self.ctr_correction(popularity), cvr, popularity)
 
     def rank(self, logits: Logits) -> Tensor:
         """log pCTCVR, leaning on pCTR alone while purchases are few. Without impressions, a mere score."""

@@ -2,13 +2,15 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from floorwalker.nam.batches import shuffled, to_tensors
+from floorwalker.nam.batches import in_turn, shuffled, to_tensors
 from floorwalker.nam.embeddings import SparseAdagrad, Table
 from floorwalker.nam.losses import total_loss
 from floorwalker.nam.network import Network
@@ -21,6 +23,8 @@ CHECKS = 12
 PATIENCE = 3
 WEIGHT_DECAY = 0.05
 VALIDATION_BATCH = 128
+CALIBRATION_BATCHES = 800
+LEAST_SHARED_LAYER = 256  # Narrower towers train no faster on more threads, and far slower if the cores are busy.
 
 
 class Trainer:
@@ -52,13 +56,36 @@ class Trainer:
     @torch.no_grad()
     def validate(self, rows: Rows) -> float:
         """The averaged network's loss."""
-        starts = range(0, len(rows), VALIDATION_BATCH)
-        batches = (rows.take(slice(start, start + VALIDATION_BATCH)) for start in starts)
-        return sum(float(self._loss(self.average, batch)) for batch in batches)
+        return sum(float(self._loss(self.average, batch)) for batch in in_turn([rows], VALIDATION_BATCH))
+
+    def calibrate(self, partitions: Sequence[Rows]) -> None:
+        """Fit the averaged network's corrections to the impressions of the first searches of these partitions."""
+        network, seen = self.average, []
+        with torch.no_grad():
+            for batch in islice(in_turn(partitions, VALIDATION_BATCH), CALIBRATION_BATCHES):
+                inputs, labels = to_tensors(batch, self.device)
+                ctr, cvr, popularity = network(inputs)[0]
+                examined = network.examination()[labels.positions]
+                columns = ctr, ctr if cvr is None else cvr, popularity, examined, labels.clicked, labels.bought
+                seen.append(torch.stack(columns)[:, (labels.stands_for > 0) & labels.shown[:, None]])
+        ctr, cvr, popularity, examined, clicked, bought = torch.cat(seen, 1)
+        network.ctr_correction.fit(ctr, popularity, examined, clicked)
+        if network.cvr is not None:
+            network.cvr_correction.fit(cvr[clicked > 0], popularity[clicked > 0], 1.0, bought[clicked > 0])
 
     def _loss(self, network: Network, batch: Rows) -> Tensor:
         inputs, labels = to_tensors(batch, self.device)
         return total_loss(network(inputs)[0], network.examination(), labels)
+
+
+@contextmanager
+def threads_for(options: Options) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(before if max(options.towers) >= LEAST_SHARED_LAYER else 1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def train(
@@ -88,4 +115,6 @@ def train(
             on_step(total, total)
             break
     trainer.average.load_state_dict(best_weights)
+    if survey.calibrated:
+        trainer.calibrate([validation, *reversed(partitions)])
     return trainer.average.cpu().eval()

@@ -12,13 +12,10 @@ from floorwalker.search.profile import Profile, log_scale
 from floorwalker.search.retrieve import Candidates, Matches
 
 HALF_LIVES = {"met_today": 1, "met_this_week": 7, "met_this_month": 30, "met_this_season": 120}  # days
-QUERY_FEATURES = (
-    *("text", "words", "related", "relevance", "type_match", "query_volume", "price"),
-    *("brand_for_query", "category_for_query", "name_for_query"),
-)
+QUERY_FEATURES = ("text", "words", "related", "relevance", "type_match", "query_volume", "price")
 HABIT_FEATURES = (
     *("met", "bought", "disliked", *HALF_LIVES, "brand_met", "brand_lately", "category_met", "category_lately"),
-    *("share_of_category", "share_of_category_lately", "share_of_name", "brand_in_category"),
+    *("share_of_category", "share_this_week", "share_this_month", "brand_in_category", "variety"),
 )
 TASTE_FEATURES = (
     *("price_lead", "price_gap", "popularity_lead"),
@@ -44,7 +41,7 @@ def features(matches: Matches, candidates: Candidates, profile: Profile) -> np.n
 
 
 def _of_query(matches: Matches, candidates: Candidates, prices: np.ndarray) -> list[np.ndarray]:
-    catalog, products = matches.snapshot.products, candidates.products
+    products = candidates.products
     return [
         candidates.text,
         candidates.words,
@@ -53,7 +50,6 @@ def _of_query(matches: Matches, candidates: Candidates, prices: np.ndarray) -> l
         matches.type_match(products),
         np.full(len(products), matches.volume),
         prices,
-        *(matches.chosen_alike(values, products) for values in (catalog.brands, catalog.categories, catalog.names)),
     ]
 
 
@@ -63,7 +59,11 @@ def _of_habits(profile: Profile, products: np.ndarray) -> list[np.ndarray]:
     faded = {name: profile.faded(days) for name, days in HALF_LIVES.items()}
     lately = {name: profile.met(products, weights) for name, weights in faded.items()}
     met, category_met = profile.met(products, likings), profile.met_alike(catalog.categories, products, likings)
-    category_lately = profile.met_alike(catalog.categories, products, faded["met_this_month"])
+    shares = (
+        lately[name] / (profile.met_alike(catalog.categories, products, faded[name]) + lately[name] + 1e-12)
+        for name in ("met_this_week", "met_this_month")
+    )
+    firsts = likings / (profile.met(profile.products, likings) + np.float32(1e-6))
     return [
         np.log1p(met),
         np.log1p(profile.met(products, profile.purchases)),
@@ -74,9 +74,9 @@ def _of_habits(profile: Profile, products: np.ndarray) -> list[np.ndarray]:
         np.log1p(category_met),
         np.sqrt(profile.recent_share(catalog.categories, products)),
         met / (category_met + met + 1),
-        lately["met_this_month"] / (category_lately + lately["met_this_month"] + 1e-3),
-        met / (profile.met_alike(catalog.names, products, likings) + met + 1),
+        *shares,
         profile.met_alike(catalog.lines, products, likings) / (category_met + 1),
+        (profile.met_alike(catalog.categories, products, firsts) + firsts.mean()) / (category_met + 1),
     ]
 
 

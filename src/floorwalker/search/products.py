@@ -51,7 +51,6 @@ class Products:
     brands: np.ndarray  # (P,) numbers from 0, or UNKNOWN
     categories: np.ndarray  # (P,) likewise, for whole paths
     lines: np.ndarray  # (P,) likewise, for a brand in a category
-    names: np.ndarray  # (P,) likewise, for titles that differ at most in sizes and codes
     types: np.ndarray  # (P,) numbers in `type_names`: the last level of the category
     type_names: IdMap
 

@@ -60,9 +60,9 @@ class Query:
         for word, bit in dict.fromkeys(zip(self.words, self._bits, strict=True)):
             if word.role is Role.WORD:
                 self._add(FORM + word.form, bit, 0.0, FORM_BONUS * self._weight_of(bit))
-        if (place := self._head()) is not None:
-            bit = self._bits[place]
-            self._add(HEAD + self.words[place].term, bit, 1.0, HEAD_BONUS * self._weight_of(bit))
+        if (head := self._head()) is not None:
+            bit = self._bits[head]
+            self._add(HEAD + self.words[head].term, bit, 1.0, HEAD_BONUS * self._weight_of(bit))
 
     @cached_property
     def scored(self) -> Scored:

@@ -85,7 +85,6 @@ class Matches:
         self.chosen, features, often, self.volume = choices.of_query(query.key)
         self._choice_features = np.concatenate([np.zeros((1, features.shape[1]), np.float32), features])
         self._log_votes = features[:, CHOICE_FEATURES.index("chosen")].copy()
-        self._shares = np.expm1(self._log_votes) / np.float32(np.exp(self.volume))
         self._related = choices.of_phrases(query.phrases)
         self._often = self.chosen[often]
 
@@ -120,10 +119,6 @@ class Matches:
     def choice_features(self, products: np.ndarray) -> np.ndarray:
         """Shape (products, CHOICE_FEATURES)."""
         return self._choice_features[places_in(self.chosen, products)]
-
-    def chosen_alike(self, attribute: np.ndarray, products: np.ndarray) -> np.ndarray:
-        """For each product, the share of this query's choices that went to its value of an attribute."""
-        return np.sqrt(tally(attribute[products], attribute[self.chosen], self._shares))
 
     def type_match(self, products: np.ndarray) -> np.ndarray:
         return (self.snapshot.products.types[products] == self.type) * np.float32(self.confidence)
