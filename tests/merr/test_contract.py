@@ -20,7 +20,7 @@ REVERSE_GRADES = {"paper", "Xclimf"}
 
 
 def trained(name):
-    options = {} if name == "CoRating" else {"passes": 40, "rate": 0.2}
+    options = {} if name == "CoRating" else {"passes": 40, "rate": 0.2, "penalty": 1}
     return MODELS[name](dimensions=8, **options).fit(RATINGS, IMPLICIT)
 
 
