@@ -31,6 +31,7 @@ LADDERS = dict.fromkeys(["rate", "penalty", "eta", "regularization", "alpha"], S
     "passes": [1, 2, 3, 4, 6, 8, 12, 16, 24, 32],
     "dimensions": [2, 4, 6, 8, 12, 16, 24, 32, 64, 128],
     "factors": [4, 6, 8, 12, 16, 24, 32, 64, 128],
+    "rank": [4, 6, 8, 12, 16, 24, 32],  # Co-Rating's dimensions: its exact solves are cubic in them
     "grading": [0, 0.5, 1, 1.5, 2, 3, 4],
 }
 STRIDES = 3, 1  # in rungs of a ladder
@@ -38,6 +39,10 @@ STRIDES = 3, 1  # in rungs of a ladder
 
 def ours(kind: Callable, feedback: Feedback, **options: float) -> np.ndarray:
     return all_scores(kind(threads=1, **options).fit_numbers(feedback), feedback)
+
+
+def co_rating(feedback: Feedback, rank: int, **options: float) -> np.ndarray:
+    return ours(CoRating, feedback, dimensions=rank, passes=8, **options)
 
 
 def grid(**choices: list) -> list[dict]:
@@ -53,7 +58,7 @@ MODELS: dict[str, tuple[Callable[..., np.ndarray], list[dict]]] = {
     "CLiMF": (partial(ours, Climf), ASCENT),
     "SVD++": (partial(ours, Svdpp), ASCENT),
     "CofiRank": (partial(ours, CofiRank), ASCENT),
-    "Co-Rating": (partial(ours, CoRating), grid(eta=[0.03, 0.3, 3], penalty=[1, 10, 50], dimensions=[12], passes=[8])),
+    "Co-Rating": (co_rating, grid(eta=[0.03, 0.3, 3], penalty=[1, 10, 50], rank=[8])),
     "Popularity": (popularity, grid(grading=[1])),
     "ALS (implicit)": (partial(als, iterations=20), grid(factors=[16], regularization=[150], alpha=[20], grading=[1])),
     "EASE": (ease, grid(penalty=[1000], grading=[1])),
@@ -123,14 +128,14 @@ def report(results: Results, x_label: str, plot: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--plots", type=Path, default=PLOTS)
     args = parser.parse_args()
     args.plots.mkdir(parents=True, exist_ok=True)
     experiments = Experiments(args.folder, args.splits)
     print(f"{experiments.tuning.everything.n_users:,} users, {args.splits} splits")
     report(experiments.run(list(MODELS), MORE_RATINGS), "training ratings per user", args.plots / "merr-ratings.png")
-    users_of_implicit = [DEFAULT, PAPER, "SVD++", "Co-Rating", "Popularity", "ALS (implicit)", "EASE"]
+    users_of_implicit = [DEFAULT, PAPER, "Co-Rating", "Popularity", "ALS (implicit)", "EASE"]
     report(
         experiments.run(users_of_implicit, MORE_IMPLICIT), "implicit items per user", args.plots / "merr-implicit.png"
     )

@@ -5,7 +5,8 @@
     python benchmarks/merr_speed.py als MOVIELENS_FOLDER        time to reach the best score of implicit's ALS
     python benchmarks/merr_speed.py memory                      peak memory on simulated interactions
 
-Each timing is the best of several runs, after compilation, from data that the library has in its own form.
+Timings are taken after compilation, from data that each library has in its own form. They are the best of
+several runs, but for Surprise's pass and the fit that measures memory.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import timeit
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -28,7 +30,7 @@ from reporting import print_table
 from floorwalker.merr import Feedback, MerrSvdpp, Svdpp
 
 REPEATS = 3
-ALS_OPTIONS = {"factors": 16, "regularization": 150, "alpha": 20}  # the best found without grading
+ALS_OPTIONS = {"regularization": 150, "alpha": 20}  # as merr_quality.py tunes them, with 24 factors
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -67,7 +69,7 @@ def against_surprise(args: argparse.Namespace) -> None:
     feedback, rows = as_feedback(ratings), []
     raw = [(*row, None) for row in ratings.select("user", "item", "rating").rows()]
     trainset = surprise.Dataset(surprise.Reader()).construct_trainset(raw)
-    for factors in 20, MerrSvdpp().dimensions:
+    for factors in args.factors:
         peer = partial(surprise.SVDpp, n_factors=factors, cache_ratings=True)  # its faster mode
         setup, whole = (timeit.timeit(partial(peer(n_epochs=n).fit, trainset), number=1) for n in (0, 1))
         theirs = whole - setup
@@ -78,13 +80,13 @@ def against_surprise(args: argparse.Namespace) -> None:
             ("Svdpp", Svdpp),
         ]:
             ours = seconds_per_pass(partial(model, dimensions=factors), feedback)
-            rows.append({"Model": name, "Factors": factors, "Seconds": f"{ours:.3f}", "Speed": f"{theirs / ours:.0f}x"})
+            rows.append({"Model": name, "Factors": factors, "Seconds": f"{ours:.3f}", "Speed": f"{theirs / ours:.1f}x"})
     print(f"One pass over {len(ratings):,} ratings, on one core")
     print_table(rows)
 
 
 def against_als(args: argparse.Namespace) -> None:
-    ratings = read_ratings(args.folder)
+    ratings = read_ratings(args.folder).sample(fraction=args.share, seed=0)
     splits = [Split.draw(ratings, fewest_ratings=35, seed=seed) for seed in range(args.splits)]
     feedback, cores, rows = splits[0].training(10, 20), sorted({1, os.cpu_count()}), []
 
@@ -93,17 +95,15 @@ def against_als(args: argparse.Namespace) -> None:
         times = {f"Seconds on {n} core{'s' * (n > 1)}": f"{seconds(partial(fit, n)):.3f}" for n in cores}
         rows.append({"Model": name, "NDCG@5": f"{ndcg:.4f}"} | times)
 
-    for grading in 0, 1:
-        met = matrix_of(feedback, grading)
-        for iterations in 3, 5, 8, 15, 30:
-            options = ALS_OPTIONS | {"iterations": iterations}
-            add_row(
-                f"ALS{', weighted by rating' * grading}, {iterations} iterations",
-                partial(als, grading=grading, **options),
-                lambda n, met=met, options=options: fit_als(met, num_threads=n, **options),
-            )
-    quick = [{"dimensions": 32, "passes": passes} for passes in (2, 3, 4)]
-    for options in *quick, *({"passes": passes} for passes in (1, 2, 3, 4)), {}:
+    met = matrix_of(feedback)
+    for factors, iterations in product((16, 24), (5, 8, 10, 15, 30)):
+        options = ALS_OPTIONS | {"factors": factors, "iterations": iterations}
+        add_row(
+            f"ALS, {factors} factors, {iterations} iterations",
+            partial(als, grading=0, **options),
+            lambda n, options=options: fit_als(met, num_threads=n, **options),
+        )
+    for options in {"passes": 1}, {"passes": 2}, {"passes": 4}, {}:
         model = MerrSvdpp(**options)
         add_row(
             f"MerrSvdpp({', '.join(f'{name}={value}' for name, value in options.items())})",
@@ -143,8 +143,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--share", type=float, default=1, help="of the data, for a quick trial")
-    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--share", type=float, default=1, help="of the data")
+    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--factors", type=int, nargs="+", default=[20, MerrSvdpp().dimensions], help="against Surprise")
     parser.add_argument("--plots", type=Path, default=PLOTS)
     arguments = parser.parse_args()
     if arguments.folder is None and arguments.experiment != "memory":
