@@ -35,9 +35,10 @@ def model_named(encoder: str) -> Nam:
 def train_ranker(lessons: Lessons, model: Nam, progress: Progress, stage: str = "Training NAM") -> Ranker | None:
     if not lessons.partitions or lessons.stopping is None:
         return None
-    products, owners = lessons.snapshot.products, lessons.snapshot.histories.owners
+    products, factors = lessons.snapshot.products, lessons.snapshot.learned.factors
+    items = Items(products.brands, products.categories, factors and factors.item_vectors + factors.history_vectors)
     return model.fit_rows(
-        lessons.partitions, lessons.stopping, Items(products.brands, products.categories), len(owners),
+        lessons.partitions, lessons.stopping, items, len(lessons.snapshot.histories.owners),
         on_step=lambda done, total: progress(stage, done, total),
     )  # fmt: skip
 

@@ -7,8 +7,10 @@ from torch import Tensor, nn
 
 from floorwalker.nam.rows import WORD_BUCKETS, Items
 
+# Tuned on later searches of the Amazon Beauty and Complete Journey logs.
 RATE = 0.03
 PRIOR = 1.0
+FIRST_SPREAD = 0.5
 
 
 class Table(nn.Module):
@@ -18,6 +20,13 @@ class Table(nn.Module):
         super().__init__()
         self.last = count + 1  # row 0 is for -1, and the last row for numbers given out after training
         self.weight = nn.Parameter(torch.zeros(count + 2, width))
+
+    @torch.no_grad()
+    def start_from(self, vectors: Tensor) -> None:
+        """Take the principal components of (count, any) vectors. From zero, attention has nothing to tell apart."""
+        axes = torch.linalg.svd(vectors.T @ vectors).U[:, : self.weight.shape[1]]
+        components = vectors @ axes
+        self.weight[1:-1, : axes.shape[1]] = components * FIRST_SPREAD / (components.square().mean().sqrt() + 1e-9)
 
     def rows(self, numbers: Tensor) -> Tensor:
         return (numbers + 1).clamp(max=self.last)
@@ -35,6 +44,8 @@ class ItemVectors(nn.Module):
     def __init__(self, items: Items, width: int) -> None:
         super().__init__()
         self.ids = Table(len(items.brands), width - 2 * (width // 4))
+        if items.vectors is not None:
+            self.ids.start_from(torch.tensor(items.vectors))
         self.brands = Table(int(items.brands.max(initial=-1)) + 1, width // 4)
         self.categories = Table(int(items.categories.max(initial=-1)) + 1, width // 4)
         for name, numbers in ("brand_of", items.brands), ("category_of", items.categories):

@@ -20,7 +20,7 @@ class Options:
     encoder: str = "nam"
     masks: bool = True
     gate: bool = True
-    width: int = 16  # of an item's vector
+    width: int = 32  # of an item's vector
     heads: int = 2
     towers: tuple[int, ...] = (64, 32)
     learning_rate: float = 0.005

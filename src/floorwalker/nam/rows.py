@@ -27,6 +27,7 @@ class Items:
 
     brands: np.ndarray
     categories: np.ndarray
+    vectors: np.ndarray | None = None  # (n_products, any), from another model, for the embeddings to start from
 
 
 @dataclass(frozen=True)

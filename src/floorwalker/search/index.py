@@ -14,7 +14,7 @@ from numba import njit
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.ids import UNKNOWN, IdMap
 from floorwalker.rose import Speller
-from floorwalker.text import Language, language_named
+from floorwalker.text import Language, Word, language_named
 
 # Terms that are not words begin with a sign that no word can.
 HEAD = "^"  # the head noun of a title or category
@@ -75,6 +75,10 @@ class TextIndex:
     def overlap(self, term: int, other: int) -> int:
         """How many products have both terms."""
         return 0 if UNKNOWN in (term, other) else _overlap(self.postings.starts, self.postings.columns, term, other)
+
+    def knows(self, word: Word) -> bool:
+        """Whether the catalog has it or its plural. A stem is not enough: `vaneity` stems to `vane`."""
+        return any(text in self.spellings for text in (word.text, word.text + "s", word.text.removesuffix("s")))
 
     def times_spelt(self, spelling: str) -> int:
         number = self.spellings.number(spelling)

@@ -28,7 +28,7 @@ def mends(query: Query, phrases: RobustCache) -> list[Mend]:
     """For the words that the catalog lacks and, if no product meets the query, for those that look out of place."""
     found: dict[tuple[int, int, str], Mend] = {}
     for place in _doubtful(query)[:MOST_DOUBTED]:
-        is_real = query.words[place].text in query.index.spellings
+        is_real = query.index.knows(query.words[place])
         for mend in _of_real_word(query, place) if is_real else _of_unknown_word(query, place, phrases):
             found.setdefault(mend[:3], mend)
     return [mend for mend in found.values() if _changes_terms(query, mend)]
@@ -36,8 +36,8 @@ def mends(query: Query, phrases: RobustCache) -> list[Mend]:
 
 def _doubtful(query: Query) -> list[int]:
     index, words = query.index, query.words
-    places = [place for place, word in enumerate(words) if word.role is Role.WORD and not _is_in_code(query, word)]
-    unknown = [place for place in places if words[place].text not in index.spellings]
+    places = [place for place in query.spelt() if not _is_in_code(query, words[place])]
+    unknown = [place for place in places if not index.knows(words[place])]
     if query.n_words < 2 or query.is_met():
         return unknown
     paired = {place for *pair, term in index.language.pairs(words) if term in index.terms for place in pair}
@@ -46,7 +46,7 @@ def _doubtful(query: Query) -> list[int]:
 
 def _is_in_code(query: Query, word: Word) -> bool:
     """A few letters beside a digit are part of a model number, which no speller should touch."""
-    return len(word.text) <= 4 and re.search(rf"\d-?{word.text}\b|\b{word.text}-?\d", query.text) is not None
+    return len(word.text) <= 4 and re.search(rf"\d-?{word.text}\b|\b{word.text}[-.]?\d", query.text) is not None
 
 
 def _of_real_word(query: Query, place: int) -> Iterator[Mend]:

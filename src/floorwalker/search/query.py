@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD, MAX_WORDS, Clause, Scored, TextIndex
@@ -32,7 +33,7 @@ class Query:
     """Normalised text, compiled against an index. With `prefix`, its last word may be unfinished."""
 
     def __init__(self, index: TextIndex, text: str, prefix: bool = False) -> None:
-        self.index, self.text, self.prefix = index, text, prefix
+        self.index, self.text = index, text
         self.words = index.language.words(text)
         self.terms = [word.term for word in self.words if word.term]
         self.key = " ".join(self.terms)
@@ -49,9 +50,11 @@ class Query:
             self._add(term, self._bits[left] | self._bits[right], 1.0)
         pairs = range(first_pair, len(self.clauses))
         self._add_synonyms()
+        first_settling = len(self.clauses)
         self._add_codes()
         if prefix:
             self._add_completions()
+        self._settled = _covered_by(self.clauses[first_settling:])
 
         self.weights = [self._weight(1 << place) for place in range(self.n_words)]
         for place in pairs:
@@ -76,9 +79,7 @@ class Query:
 
     def unknown(self) -> list[int]:
         """The places of the words that no product can meet."""
-        covered = 0
-        for clause in self.clauses:
-            covered |= clause.covers
+        covered = _covered_by(self.clauses)
         return [place for place, bit in enumerate(self._bits) if bit & ~covered]
 
     def is_met(self) -> bool:
@@ -86,9 +87,16 @@ class Query:
         return not self.unknown() and self.scored.words.max(initial=0) == self.n_words
 
     def is_in_catalog(self) -> bool:
-        """Whether it is met, and not by way of a misspelling whose stem is a word: `vaneity` stems to `vane`."""
-        spelt = self.words[:-1] if self.prefix else self.words
-        return all(word.text in self.index.spellings for word in spelt if word.role is Role.WORD) and self.is_met()
+        """Whether it is met, and spelt as the catalog spells."""
+        return all(self.index.knows(self.words[place]) for place in self.spelt()) and self.is_met()
+
+    def spelt(self) -> list[int]:
+        """The places of the words that could be misspelt: not of numbers, SKUs or an unfinished word that fits."""
+        return [
+            place
+            for place, word in enumerate(self.words)
+            if word.role is Role.WORD and not self._bits[place] & self._settled
+        ]
 
     def _number_words(self) -> list[int]:
         """A bit for each distinct word that a product must have, and 0 for the others."""
@@ -176,6 +184,10 @@ def completions(index: TextIndex, start: str) -> list[str]:
     numbers = index.spellings.ids.starting_with(start)
     commonest = top(index.spelling_counts[numbers.start : numbers.stop], MAX_COMPLETIONS)
     return [index.spellings[numbers[place]] for place in commonest.tolist()]
+
+
+def _covered_by(clauses: list[Clause]) -> int:
+    return reduce(or_, (clause.covers for clause in clauses), 0)
 
 
 def _is_required(word: Word, is_last: bool) -> bool:

@@ -23,6 +23,7 @@ REASONS = {
     "affinity": "suits the shopper's taste",
     "similar": "chosen by shoppers who also chose",
     "likeness": "described like",
+    "untried": "new, and described like",
     "brand": "of a brand that the shopper likes",
     "category": "of the same kind",
     "met": "looked at before",
@@ -146,9 +147,10 @@ def _as_history(snapshot: Snapshot, product: int) -> Profile:
 def _explain(advice: Advice, product: int, listed: np.ndarray) -> dict[str, Any]:
     """Each signal's part of the score, and the one that lifts this product furthest above the others."""
     parts = advice.parts[:, product]
-    name = advice.names[np.argmax(parts - advice.parts[:, listed].mean(axis=1))]
+    lifts = np.where(parts != 0, parts - advice.parts[:, listed].mean(axis=1), -np.inf)
+    name = advice.names[np.argmax(lifts)]
     explanation = {"reason": REASONS[name], "signals": dict(zip(advice.names, parts.tolist(), strict=True))}
-    if name in ("similar", "likeness", "together"):
+    if name in ("similar", "likeness", "untried", "together"):
         explanation["item"] = advice.profile.snapshot.products.ids[_source(advice.profile, name, product)]
     return explanation
 
@@ -159,7 +161,7 @@ def _source(profile: Profile, signal: str, product: int) -> int:
         [_as_history(profile.snapshot, source) for source in profile.recent[0]],
         np.array([product], np.int32),
     )
-    if signal == "likeness":
+    if signal in ("likeness", "untried"):
         strengths = [source.likeness(wanted)[0] for source in alone]
     else:
         strengths = [source.neighbours[1][source.neighbours[0] == product].sum() for source in alone]

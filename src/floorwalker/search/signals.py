@@ -13,7 +13,8 @@ from floorwalker.search.profile import Profile, log_scale
 DEFAULT_BLEND = {
     "affinity": 0.5,  # MERR_SVD++
     "similar": 0.5,  # what others met along with the shopper's products
-    "likeness": 4.0,  # text and attributes, which is how a product with no events is reached
+    "likeness": 4.0,  # text and attributes
+    "untried": 3.0,  # likeness again, for a product with no events: it stands in for the first two
     "brand": 0.5,
     "category": 0.5,
     "met": 1.0,  # viewed or put in the cart, but not bought
@@ -27,11 +28,13 @@ def signals(profile: Profile) -> np.ndarray:
     """Shape (DEFAULT_BLEND, products)."""
     catalog, popularity = profile.snapshot.products, profile.snapshot.learned.popularity
     everything = np.arange(len(catalog), dtype=np.int32)
+    alike = np.sqrt(likeness(profile))
     found = np.empty((len(DEFAULT_BLEND), len(catalog)), np.float32)
     found[:] = [
         profile.affinity(everything),
         log_scale(densely(*profile.neighbours, len(catalog))),
-        np.sqrt(likeness(profile)),
+        alike,
+        alike * (popularity.users == 0),
         np.sqrt(profile.recent_share(catalog.brands, everything)),
         np.sqrt(profile.recent_share(catalog.categories, everything)),
         np.log1p(densely(profile.products, profile.likings, len(catalog))),

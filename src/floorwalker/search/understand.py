@@ -32,9 +32,10 @@ def _nearest(typed: Query, cache: RobustCache) -> Query | None:
     """The cached query that this one is a spelling of, if it keeps every word that the catalog has."""
     if not (match := cache.lookup(typed.text)):
         return None
-    cached, spellings = Query(typed.index, match.query), typed.index.spellings
+    cached, doubtful = Query(typed.index, match.query), typed.spelt()
     kept = "".join(word.text for word in cached.words)
-    real = (word for word in typed.words if word.role is Role.WORD and word.text in spellings)
+    words = [(place, word) for place, word in enumerate(typed.words) if word.role is Role.WORD]
+    real = (word for place, word in words if place not in doubtful or typed.index.knows(word))
     return cached if all(word.term in cached.terms or word.text in kept for word in real) else None
 
 

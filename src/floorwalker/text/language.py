@@ -115,8 +115,8 @@ class Language:
             return tuple(Word(gram, gram, Role.GRAM) for gram in grams)
         if measure := MEASURE.fullmatch(token):
             numbers = [Word(number, number, Role.NUMBER) for number in read_number(measure[1])]
-            unit = UNITS.get(measure[2])
-            return (*numbers, Word(unit, self.stem(unit), Role.UNIT)) if unit else tuple(numbers)
+            units = filter(None, [measure[2], UNITS.get(measure[3])])
+            return (*numbers, *(Word(unit, self.stem(unit), Role.UNIT) for unit in units))
         if not token.strip(",;:()|\x1f -"):
             return (_BREAK,)
         text = re.sub(f"^-?(?:{self._grammar.elision})?|'", "", token)

@@ -37,11 +37,12 @@ _LETTERS = rf"(?:[a-z]+|[^\W\d_{UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0
 _FRACTION = r"(?:(?:(?<![#\w./])\d{1,2} |\d{1,3}-)?\d{1,2}/(?:16|32|64|[2348])(?![\d/]))"
 _NUMBER = rf"{_FRACTION}|[1-9]\d{{0,2}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+|,\d\d?(?![\d,]))?|(?<![\w.])\.\d+"
 _NAMED_UNIT = "|".join(sorted((unit for unit in UNITS if unit.isalpha()), key=len, reverse=True))
-_UNIT = rf"""[ -]?(?:{_NAMED_UNIT})(?![^\W\dx{UNSPACED}])\.?|''|"|'(?!s)"""
+_QUALIFIER = "cubic|cu|square|sq|fluid|fl"
+_UNIT = rf"""[ -]?(?:(?:{_QUALIFIER})\.? ?)?(?:{_NAMED_UNIT})(?![^\W\dx{UNSPACED}])\.?|''|"|'(?!s)"""
 
 # A word keeps the hyphen before it, which tells "built-in" from "built in".
 TOKEN = re.compile(rf"-?{_LETTERS}(?:'{_LETTERS})*|(?:{_NUMBER})(?:{_UNIT})?|[{UNSPACED}]+|[,;:()|\x1f]| - ")
-MEASURE = re.compile(r"([\d.,/ -]*\d)[ -]?(.*?)\.?")
+MEASURE = re.compile(rf"([\d.,/ -]*\d)[ -]?(?:({_QUALIFIER})\.? ?)?(.*?)\.?")
 _PARTS_OF_FRACTION = re.compile(r"(?:(\d+)[ -])?(\d+)/(\d+)")
 
 

@@ -1,0 +1,61 @@
+"""Each kernel against a plain version."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from shops import titled
+
+from floorwalker.search.index import Clause
+from floorwalker.search.kernels import spread, tally, top
+
+WORDS = ["oak", "ash", "elm", "fir", "yew"]
+TITLES = [" ".join(word for bit, word in enumerate(WORDS) if n >> bit & 1) for n in range(1, 32)]
+small = st.lists(st.integers(-1, 70), max_size=100)
+
+
+@pytest.fixture(scope="module")
+def index(make_shop):
+    return make_shop(titled(*TITLES))._follower.view().snapshot.index
+
+
+@given(small, small)
+def test_tally(wanted, keys):
+    weights = np.arange(len(keys), dtype=np.float32)
+    expected = [sum(weight for key, weight in zip(keys, weights, strict=True) if key == one >= 0) for one in wanted]
+    assert tally(np.array(wanted, np.int32), np.array(keys, np.int32), weights).tolist() == expected
+
+
+@given(st.lists(st.integers(0, 5), max_size=50), st.integers(0, 60))
+def test_top_is_a_stable_sort_cut_short(keys, k):
+    assert top(np.array(keys, float), k).tolist() == sorted(range(len(keys)), key=lambda place: -keys[place])[:k]
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=4))
+def test_spread(index, words):
+    postings, terms = index.postings, index.terms.numbers(words)
+    products, weights = spread(postings.starts, postings.columns, postings.weights, terms, np.full(len(terms), 2, "f"))
+    expected = [(product, 2 * weight) for term in terms for product, weight in zip(*postings[term], strict=True)]
+    assert list(zip(products, weights, strict=True)) == expected
+
+
+@given(st.sampled_from(WORDS), st.sampled_from(WORDS))
+def test_overlap(index, one, other):
+    assert index.overlap(*index.terms.numbers([one, other]).tolist()) == sum(one in t and other in t for t in TITLES)
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, unique=True))
+def test_scores_are_bm25(index, words):
+    k1, b, mean_length = 1.2, 0.75, np.mean([len(title.split()) for title in TITLES])
+    idf = math.log(1 + (31 - 16 + 0.5) / (16 + 0.5))
+    expected = {
+        product: n * idf * (k1 + 1) / (1 + k1 * (1 - b + b * len(title.split()) / mean_length))
+        for product, title in enumerate(TITLES)
+        if (n := sum(word in title for word in words))
+    }
+    clauses = [Clause(index.terms.number(word), 1 << place, 1.0) for place, word in enumerate(words)]
+    scored = index.score(clauses, [index.idf(index.count(clause.term)) for clause in clauses])
+    assert dict(zip(scored.products.tolist(), scored.scores.tolist(), strict=True)) == pytest.approx(expected, 1e-5)
+    assert scored.words.tolist() == [sum(word in TITLES[product] for word in words) for product in scored.products]
