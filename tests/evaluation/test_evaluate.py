@@ -70,7 +70,7 @@ def test_noise_shows_no_gain_and_the_command_prints_it(tmp_path):
     assert answer["report"] == str(tmp_path / "evaluation.html")
 
     shown = CliRunner().invoke(app, ["evaluate", str(shop.path)]).stdout
-    assert f"{nam['ndcg']['value']:.3f}" in shown
+    assert f"{answer['quality'][0]['ndcg']['value']:.3f}" in shown
     assert all(title in shown for title in ("GAUC", "returning shoppers", "HitRate@30", "Met before"))
 
 

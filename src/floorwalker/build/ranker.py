@@ -36,7 +36,8 @@ def train_ranker(lessons: Lessons, model: Nam, progress: Progress, stage: str = 
     if not lessons.partitions or lessons.stopping is None:
         return None
     products, factors = lessons.snapshot.products, lessons.snapshot.learned.factors
-    items = Items(products.brands, products.categories, factors and factors.item_vectors + factors.history_vectors)
+    vectors = factors.item_vectors + factors.history_vectors if factors else None
+    items = Items(products.brands, products.categories, vectors)
     return model.fit_rows(
         lessons.partitions, lessons.stopping, items, len(lessons.snapshot.histories.owners),
         on_step=lambda done, total: progress(stage, done, total),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
 from floorwalker.search.query import Query, completions
-from floorwalker.text import Role, Word
+from floorwalker.text import Word
 
 SPACE_COST = 0.25  # edits, as in `rose.edits`
 COMPLETION_COST = 1.0

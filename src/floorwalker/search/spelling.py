@@ -12,17 +12,17 @@ from floorwalker.text import Role, Word
 
 # In nats. `benchmarks/shop_spelling.py --fit` fits them to simulated typos in the queries of three shops.
 WEIGHTS = {
-    "known words": -0.93,
+    "known words": -0.97,
     "frequency": 0.59,  # the log of the share of products that have the word
-    "spelling": 0.22,  # the log of the share of those that spell it so
-    "new spellings": -1.31,  # known by their stem alone, or as two words
+    "spelling": 0.24,  # the log of the share of those that spell it so
+    "new spellings": -1.59,  # known by their stem alone, or as two words
     "unknown words": -5.7,
-    "unknown letters": -0.9,
-    "side by side": 0.3,  # how much oftener than by chance neighbouring words are neighbours in products
-    "together": 0.63,  # and how much oftener two words are in one product
-    "edits": -3.52,
-    "edits per letter": -1.78,
-    "mend": -0.8,
+    "unknown letters": -0.91,
+    "side by side": 0.35,  # how much oftener than by chance neighbouring words are neighbours in products
+    "together": 0.6,  # and how much oftener two words are in one product
+    "edits": -3.56,
+    "edits per letter": -1.79,
+    "mend": -0.73,
 }
 SMOOTHING = 3.0  # products: how much evidence it takes to believe that two words go together
 CONTEXT = 4  # words to either side of a mend
