@@ -27,7 +27,10 @@ MORE_IMPLICIT = {implicit: (10, implicit) for implicit in (0, 10, 20, 30)}
 DEFAULT, PAPER = "MerrSvdpp", "MerrSvdpp, paper's objective"
 
 SCALE = [float(f"{digits}e{power}") for power in range(-4, 5) for digits in (1, 1.5, 2, 3, 5, 7)]
-LADDERS = dict.fromkeys(["rate", "penalty", "eta", "regularization", "alpha"], SCALE) | {
+LADDERS = dict.fromkeys(["rate", "penalty", "eta"], SCALE) | {
+    # A penalty is tuned as a multiple of the implicit data's weight: moved alone, neither finds their ridge.
+    "alpha": [5, 10, 15, 20, 25, 30, 40, 50, 70, 100],
+    "ratio": [2, 3, 4, 5, 6, 6.5, 7, 7.5, 8, 9, 10, 12, 14, 16, 18, 20, 24, 30, 40, 50, 70, 100],
     "passes": [1, 2, 3, 4, 6, 8, 12, 16, 24, 32],
     "dimensions": [2, 4, 6, 8, 12, 16, 24, 32, 64, 128],
     "factors": [4, 6, 8, 12, 16, 24, 32, 64, 128],
@@ -41,8 +44,12 @@ def ours(kind: Callable, feedback: Feedback, **options: float) -> np.ndarray:
     return all_scores(kind(threads=1, **options).fit_numbers(feedback), feedback)
 
 
-def co_rating(feedback: Feedback, rank: int, **options: float) -> np.ndarray:
-    return ours(CoRating, feedback, dimensions=rank, passes=8, **options)
+def co_rating(feedback: Feedback, eta: float, ratio: float, rank: int) -> np.ndarray:
+    return ours(CoRating, feedback, eta=eta, penalty=ratio * eta, dimensions=rank, passes=8)
+
+
+def implicit_als(feedback: Feedback, alpha: float, ratio: float, **options: float) -> np.ndarray:
+    return als(feedback, alpha=alpha, regularization=ratio * alpha, iterations=20, **options)
 
 
 def grid(**choices: list) -> list[dict]:
@@ -58,9 +65,9 @@ MODELS: dict[str, tuple[Callable[..., np.ndarray], list[dict]]] = {
     "CLiMF": (partial(ours, Climf), ASCENT),
     "SVD++": (partial(ours, Svdpp), ASCENT),
     "CofiRank": (partial(ours, CofiRank), ASCENT),
-    "Co-Rating": (co_rating, grid(eta=[0.03, 0.3, 3], penalty=[1, 10, 50], rank=[8])),
+    "Co-Rating": (co_rating, grid(eta=[0.2, 0.3, 3], ratio=[16, 40, 50], rank=[32])),
     "Popularity": (popularity, grid(grading=[1])),
-    "ALS (implicit)": (partial(als, iterations=20), grid(factors=[16], regularization=[150], alpha=[20], grading=[1])),
+    "ALS (implicit)": (implicit_als, grid(alpha=[30], ratio=[7.5], factors=[24], grading=[0.5])),
     "EASE": (ease, grid(penalty=[1000], grading=[1])),
 }
 

@@ -30,7 +30,8 @@ from reporting import print_table
 from floorwalker.merr import Feedback, MerrSvdpp, Svdpp
 
 REPEATS = 3
-ALS_OPTIONS = {"regularization": 150, "alpha": 20}  # as merr_quality.py tunes them, with 24 factors
+ALS_OPTIONS = {"regularization": 225, "alpha": 30}  # as merr_quality.py tunes them, with 64 factors
+ALS_GRADING = 0.5
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -95,15 +96,15 @@ def against_als(args: argparse.Namespace) -> None:
         times = {f"Seconds on {n} core{'s' * (n > 1)}": f"{seconds(partial(fit, n)):.3f}" for n in cores}
         rows.append({"Model": name, "NDCG@5": f"{ndcg:.4f}"} | times)
 
-    met = matrix_of(feedback)
-    for factors, iterations in product((16, 24), (5, 8, 10, 15, 30)):
+    met = matrix_of(feedback, ALS_GRADING)
+    for factors, iterations in product((24, 64), (5, 8, 11, 15, 30)):
         options = ALS_OPTIONS | {"factors": factors, "iterations": iterations}
         add_row(
             f"ALS, {factors} factors, {iterations} iterations",
-            partial(als, grading=0, **options),
+            partial(als, grading=ALS_GRADING, **options),
             lambda n, options=options: fit_als(met, num_threads=n, **options),
         )
-    for options in {"passes": 1}, {"passes": 2}, {"passes": 4}, {}:
+    for options in *({"dimensions": d, "passes": n} for d, n in product((64, 128), (1, 2, 3, 4, 6))), {}:
         model = MerrSvdpp(**options)
         add_row(
             f"MerrSvdpp({', '.join(f'{name}={value}' for name, value in options.items())})",
