@@ -24,6 +24,7 @@ from floorwalker.text.tokens import squash
 
 # The untrained ranking adds these up, in rough nats.
 TEXT_WEIGHT = 4.0  # times the BM25F score over the best one
+WORDS_WEIGHT = 4.0  # times the share of the query's words that it has, which orders the looser matches
 TYPE_WEIGHT = 2.0  # times the confidence, for a product of the wanted type
 POPULARITY_WEIGHT = 0.4  # times the log of this season's interest
 CHOICE_WEIGHT = 1.0  # times the log of the shoppers who chose it for this query
@@ -154,8 +155,10 @@ class Matches:
     def _candidates(self, scored: Scored) -> Candidates:
         products, text = scored.products, scored.scores / self._best_score
         related = tally(products, *self._related)
+        words = scored.words / np.float32(max(1, self.query.n_words))
         relevance = (
             TEXT_WEIGHT * text
+            + WORDS_WEIGHT * words
             + TYPE_WEIGHT * self.type_match(products)
             + POPULARITY_WEIGHT * self.snapshot.learned.popularity.feature("season")[products]
             + CHOICE_WEIGHT * tally(products, self.chosen, self._log_votes)
@@ -164,7 +167,6 @@ class Matches:
         tiers = np.where(self._are_matches(scored), np.int8(Tier.MATCH), np.int8(Tier.PARTIAL))
         if len(self._exact):
             tiers[places_in(self._exact, products) > 0] = Tier.EXACT_CODE
-        words = scored.words / np.float32(max(1, self.query.n_words))
         return Candidates(products, text, words, related, relevance, tiers)
 
 
