@@ -11,8 +11,8 @@ import polars as pl
 from floorwalker.build.learning import LONGEST_QUERY
 from floorwalker.data.activity import Activity
 from floorwalker.data.ids import UNKNOWN
-from floorwalker.nam import Rows, word_numbers
-from floorwalker.search.features import attended_history, features
+from floorwalker.nam import Rows
+from floorwalker.search.features import ranker_inputs
 from floorwalker.search.profile import Profile
 from floorwalker.search.rank import RANKED, untrained
 from floorwalker.search.retrieve import Candidates, Matches, retrieve
@@ -85,16 +85,15 @@ class Replayed(NamedTuple):
             stands_for[rest] = 0
             stands_for[rng.permutation(rest)[:DRAWN]] = max(1, len(rest) / DRAWN)
             kept = stands_for.nonzero()[0]
-        candidates, history = self.candidates.take(kept), attended_history(self.profile)
-        users = self.matches.snapshot.learned.popularity.users
+        inputs = ranker_inputs(self.matches, self.candidates.take(kept), self.profile)
         return Rows(
-            words=word_numbers(self.matches.query.terms),
-            shoppers=np.array(self.profile.shopper.number),
-            history=history,
-            history_users=users[history],
-            candidates=candidates.products,
-            candidate_users=users[candidates.products],
-            features=features(self.matches, candidates, self.profile),
+            words=inputs.words,
+            shoppers=np.array(inputs.shopper),
+            history=inputs.history,
+            history_users=inputs.users[inputs.history],
+            candidates=inputs.candidates,
+            candidate_users=inputs.users[inputs.candidates],
+            features=inputs.features,
             clicked=self.clicked[kept],
             bought=self.bought[kept],
             positions=self.positions[kept],

@@ -19,7 +19,8 @@ from floorwalker.data.activity import Activity
 from floorwalker.data.errors import ShopError
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam import Ranker
-from floorwalker.search.rank import ranker_inputs, untrained_scores
+from floorwalker.search.features import ranker_inputs
+from floorwalker.search.rank import untrained_scores
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from floorwalker.nam import HISTORY_LENGTH
+from floorwalker.nam import HISTORY_LENGTH, word_numbers
 from floorwalker.search.kernels import tally
 from floorwalker.search.learned import CHOICE_FEATURES, PRODUCT_FEATURES
 from floorwalker.search.products import PRICE, Products
@@ -24,20 +26,31 @@ TASTE_FEATURES = (
 FEATURES = (*QUERY_FEATURES, *CHOICE_FEATURES, *PRODUCT_FEATURES, *HABIT_FEATURES, *TASTE_FEATURES)
 
 
-def features(matches: Matches, candidates: Candidates, profile: Profile) -> np.ndarray:
-    """Shape (candidates, FEATURES). Those of the shopper are 0 for one with no history."""
+class Inputs(NamedTuple):
+    """The arguments of `Ranker.score`."""
+
+    words: np.ndarray
+    shopper: int
+    history: np.ndarray  # distinct products, newest first
+    candidates: np.ndarray
+    features: np.ndarray  # (candidates, FEATURES), with 0 for what is not known of the shopper
+    users: np.ndarray
+
+
+def ranker_inputs(matches: Matches, candidates: Candidates, profile: Profile) -> Inputs:
     snapshot, products = matches.snapshot, candidates.products
-    prices = _log_prices(snapshot.products, products)
+    prices, popularity = _log_prices(snapshot.products, products), snapshot.learned.popularity
     columns = [
         *_of_query(matches, candidates, prices),
         *matches.choice_features(products).T,
-        *snapshot.learned.popularity.features[:, products],
+        *popularity.features[:, products],
     ]
     if not profile.is_empty:
         columns += [*_of_habits(profile, products), *_of_taste(profile, products, prices)]
     table = np.zeros((len(products), len(FEATURES)), np.float32)
     table.T[: len(columns)] = columns
-    return table
+    history = np.array(list(dict.fromkeys(profile.recent[0].tolist()))[:HISTORY_LENGTH], np.int32)
+    return Inputs(word_numbers(matches.query.terms), profile.shopper.number, history, products, table, popularity.users)
 
 
 def _of_query(matches: Matches, candidates: Candidates, prices: np.ndarray) -> list[np.ndarray]:
@@ -101,8 +114,3 @@ def _of_taste(profile: Profile, products: np.ndarray, prices: np.ndarray) -> lis
 def _log_prices(catalog: Products, products: np.ndarray) -> np.ndarray:
     """Of each product's first variant, and 0 where there is no price."""
     return np.log1p(np.fmax(catalog.numbers[PRICE][catalog.variant_starts[products]], 0))
-
-
-def attended_history(profile: Profile) -> np.ndarray:
-    """The products that NAM attends to: distinct, and newest first."""
-    return np.array(list(dict.fromkeys(profile.recent[0].tolist()))[:HISTORY_LENGTH], np.int32)

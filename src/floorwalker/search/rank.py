@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorwalker.nam import Scores, word_numbers
-from floorwalker.search.features import attended_history, features
+from floorwalker.search.features import ranker_inputs
 from floorwalker.search.kernels import top
 from floorwalker.search.profile import Profile
 from floorwalker.search.retrieve import Candidates, Matches
@@ -54,30 +53,12 @@ def rank(matches: Matches, candidates: Candidates, profile: Profile, depth: int,
     if matches.snapshot.ranker is None or not matches.query.text or not len(ranking.places):
         return ranking
     best = candidates.take(ranking.places[:ranked])
-    learned = predict(matches, best, profile).rank
+    learned = matches.snapshot.ranker.score(*ranker_inputs(matches, best, profile)).rank
     order = in_order(learned, best.tiers, ranked)
     # The rest keep their order, on a scale that carries on from the ranker's.
     rest = ranking.scores[len(order) :] - ranking.scores[len(order) - 1] + learned.min()
     places = np.concatenate([ranking.places[order], ranking.places[len(order) :]])
     return Ranking(places, np.concatenate([learned[order], rest]), "nam")
-
-
-def predict(matches: Matches, candidates: Candidates, profile: Profile) -> Scores:
-    assert matches.snapshot.ranker is not None
-    return matches.snapshot.ranker.score(*ranker_inputs(matches, candidates, profile))
-
-
-def ranker_inputs(
-    matches: Matches, candidates: Candidates, profile: Profile
-) -> tuple[np.ndarray, int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    return (
-        word_numbers(matches.query.terms),
-        profile.shopper.number,
-        attended_history(profile),
-        candidates.products,
-        features(matches, candidates, profile),
-        matches.snapshot.learned.popularity.users,
-    )
 
 
 def in_order(scores: np.ndarray, tiers: np.ndarray, depth: int) -> np.ndarray:
