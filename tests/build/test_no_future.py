@@ -39,6 +39,11 @@ def test_no_feature_predicts_labels_that_are_pure_noise(tmp_path, impressions):
     )
 
 
+def test_a_log_of_regulars_still_has_rows_with_no_history(tmp_path):
+    rows = rows_from(searches(at_random, users=20), tmp_path)[0]
+    assert (rows.history[:, 0] == -1).mean() == (rows.shoppers == -1).mean() == pytest.approx(0.05)
+
+
 def test_changing_the_future_changes_no_earlier_row(tmp_path):
     events = pl.DataFrame(searches(at_random), infer_schema_length=None)
     first_changed = 2400 - 720 + 100  # the hundredth search of the later part

@@ -11,9 +11,10 @@ import polars as pl
 
 from floorwalker.build.learning import QueryKeys, recounted
 from floorwalker.build.progress import Progress, tracked
-from floorwalker.build.replay import replay
+from floorwalker.build.replay import replay, shopper_at
 from floorwalker.data import arrays
 from floorwalker.data.activity import Activity
+from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam import Rows
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
@@ -22,6 +23,7 @@ HELD_OUT, MOST_HELD_OUT = 0.1, 2000  # searches: once to stop training, and once
 WINDOWS = 8  # A ranker that trained on stale counts would not trust the fresh ones that it is served.
 LEAST_WINDOW = 500  # searches
 PARTITION = 2000
+LEAST_STRANGERS, STRANGER_EVERY = 0.02, 20  # a share of the searches; and one search in so many
 
 
 class Lessons(NamedTuple):
@@ -37,6 +39,7 @@ def prepare_lessons(
     """`searches` are replayable, and all come after the events that `earlier` learned from."""
     held = min(int(HELD_OUT * searches.height), MOST_HELD_OUT)
     training, stopping, judging = searches[: -2 * held], searches[-2 * held : -held], searches[-held:]
+    training = _with_strangers(earlier, training)
     windows = list(training.iter_slices(max(LEAST_WINDOW, -(-training.height // WINDOWS))))
     views = _views(earlier, activity, [window["time"][0] for window in (*windows, stopping)])
     partitions: list[Rows] = []
@@ -47,6 +50,15 @@ def prepare_lessons(
                 partitions.append(arrays.load(Rows, path))
     view = next(views)
     return Lessons(partitions, rows_of(view, stopping), view.snapshot, judging)
+
+
+def _with_strangers(snapshot: Snapshot, searches: pl.DataFrame) -> pl.DataFrame:
+    """A log of regulars teaches nothing about a first visit, so some of its searches are replayed as by nobody."""
+    sample = searches.gather_every(1 + searches.height // 1000).select("user", "visitor", "time").rows()
+    if np.mean([shopper_at(snapshot, *who).is_empty for who in sample]) >= LEAST_STRANGERS:
+        return searches
+    is_kept = pl.int_range(pl.len()) % STRANGER_EVERY > 0
+    return searches.with_columns(pl.when(is_kept).then(pl.col("user", "visitor")).otherwise(UNKNOWN))
 
 
 def _views(earlier: Snapshot, activity: Activity, times: list[int]) -> Iterator[View]:
