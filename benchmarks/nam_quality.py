@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("task", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--searches", type=int, default=100_000, help="to simulate")
+    parser.add_argument("--searches", type=int, default=80_000, help="to simulate")
     args = parser.parse_args()
     if args.task.name == "simulated":
         simulated = SimulatedShop(seed=1, shoppers=args.searches // 7)

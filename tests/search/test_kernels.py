@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from shops import titled
 
 from floorwalker.search.index import Clause
-from floorwalker.search.kernels import spread, tally, top
+from floorwalker.search.kernels import densely, dot_rows, spread, tally, top
 
 WORDS = ["oak", "ash", "elm", "fir", "yew"]
 TITLES = [" ".join(word for bit, word in enumerate(WORDS) if n >> bit & 1) for n in range(1, 32)]
@@ -26,6 +26,17 @@ def test_tally(wanted, keys):
     weights = np.arange(len(keys), dtype=np.float32)
     expected = [sum(weight for key, weight in zip(keys, weights, strict=True) if key == one >= 0) for one in wanted]
     assert tally(np.array(wanted, np.int32), np.array(keys, np.int32), weights).tolist() == expected
+
+
+@given(st.lists(st.integers(0, 30)), st.lists(st.integers(0, 9), max_size=20))
+def test_dot_rows_and_densely(keys, rows):
+    rng = np.random.default_rng(0)
+    row_keys, row_weights = rng.integers(-1, 31, (10, 4), np.int32), rng.random((10, 4), np.float32)
+    keys, rows, weights = np.array(keys, np.int32), np.array(rows, np.int32), rng.random(len(keys), np.float32)
+    dense = np.bincount(keys, weights, 32)  # the last entry is for -1
+    assert densely(keys, weights, 32) == pytest.approx(dense, 1e-5)
+    expected = (dense[row_keys] * row_weights).sum(1)[rows]
+    assert dot_rows(rows, row_keys, row_weights, keys, weights) == pytest.approx(expected, 1e-5)
 
 
 @given(st.lists(st.integers(0, 5), max_size=50), st.integers(0, 60))

@@ -10,6 +10,39 @@ def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarr
 
     A negative key stands for an unknown value, and equals nothing.
     """
+    slot_keys, slot_sums = _summed(keys, weights)
+    sums = np.empty(len(wanted), np.float32)
+    for place, key in enumerate(wanted):
+        sums[place] = slot_sums[_slot(slot_keys, key)]
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def dot_rows(
+    rows: np.ndarray, row_keys: np.ndarray, row_weights: np.ndarray, keys: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """The dot product of some `rows` (n,) of sparse vectors (both (any, few)) with another (both (m,))."""
+    slot_keys, slot_sums = _summed(keys, weights)
+    dots = np.zeros(len(rows), np.float32)
+    for place, row in enumerate(rows):
+        for k in range(row_keys.shape[1]):
+            if row_keys[row, k] >= 0:
+                dots[place] += row_weights[row, k] * slot_sums[_slot(slot_keys, row_keys[row, k])]
+    return dots
+
+
+@njit(cache=True, nogil=True)
+def densely(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    """`tally` for every key below `size`."""
+    sums = np.zeros(size, np.float32)
+    for place, key in enumerate(keys):
+        sums[key] += weights[place]
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _summed(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A hash table of the keys, and the sum of each one's weights."""
     size = 64
     while size < 4 * len(keys):
         size *= 2
@@ -20,10 +53,7 @@ def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarr
             slot = _slot(slot_keys, key)
             slot_keys[slot] = key
             slot_sums[slot] += weights[place]
-    sums = np.empty(len(wanted), np.float32)
-    for place, key in enumerate(wanted):
-        sums[place] = slot_sums[_slot(slot_keys, key)]
-    return sums
+    return slot_keys, slot_sums
 
 
 def places_in(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from floorwalker.data.history import DAY, STRENGTHS
-from floorwalker.search.kernels import spread, tally
+from floorwalker.search.kernels import dot_rows, spread, tally
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import Shopper
 
@@ -85,10 +85,7 @@ class Profile:
     def likeness(self, products: np.ndarray) -> np.ndarray:
         """The mean cosine of each product's descriptors with those of the recent products."""
         index = self.snapshot.index
-        terms = index.descriptors[products]
-        return np.vecdot(
-            tally(terms.ravel(), *self.descriptors).reshape(terms.shape), index.descriptor_weights[products]
-        )
+        return dot_rows(products, index.descriptors, index.descriptor_weights, *self.descriptors)
 
     def similarity(self, products: np.ndarray) -> np.ndarray:
         """How much other shoppers met each product along with the recent ones, on a log scale."""

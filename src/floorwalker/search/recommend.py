@@ -11,10 +11,10 @@ from floorwalker.data.history import STRENGTHS, History
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.requests import RecommendRequest
 from floorwalker.data.results import Hit, Results
-from floorwalker.search.kernels import top
+from floorwalker.search.kernels import densely, top
 from floorwalker.search.profile import Profile
 from floorwalker.search.selection import one_per_product, read_filters, select, sold_out
-from floorwalker.search.signals import DEFAULT_BLEND, densely, likeness, signals
+from floorwalker.search.signals import DEFAULT_BLEND, likeness, signals
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import Shopper, View
 

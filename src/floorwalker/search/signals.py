@@ -6,7 +6,7 @@ import numpy as np
 
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.search.index import Clause
-from floorwalker.search.kernels import top
+from floorwalker.search.kernels import densely, top
 from floorwalker.search.profile import Profile, log_scale
 
 # Each signal, and its weight where a shop has too few events to learn one.
@@ -51,9 +51,3 @@ def likeness(profile: Profile) -> np.ndarray:
     telling = distinct[top(np.bincount(places, weights, len(distinct)), PROFILE_TERMS)]
     reached = index.score([Clause(term, 0, 0.0) for term in telling.tolist() if term != UNKNOWN], []).products
     return densely(reached, profile.likeness(reached), index.n_products)
-
-
-def densely(products: np.ndarray, weights: np.ndarray, n_products: int) -> np.ndarray:
-    summed = np.zeros(n_products, np.float32)
-    np.add.at(summed, products, weights)
-    return summed
