@@ -34,7 +34,7 @@ class Suggestions(msgspec.Struct):
     suggestions: list[str]
 
 
-# An answer takes under a millisecond of pure computing, so it is given on the event loop and not on a thread.
+# An answer is a few milliseconds of pure computing, so it is given on the event loop and not on a thread.
 @post("/search", status_code=200)
 async def search(data: JSONBody[requests.SearchRequest], request: Request) -> Results:
     return _show(request, data)
