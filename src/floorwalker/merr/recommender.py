@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,6 +12,7 @@ import msgspec
 import numpy as np
 
 from floorwalker.data import arrays
+from floorwalker.data.cores import usable_cores
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap
 from floorwalker.merr.factors import Factors
@@ -144,8 +144,8 @@ class Recommender:
         return Histories.of(feedback, scale)
 
     def _train(self, histories: Histories, on_pass: Callable[[], object] | None) -> Factors:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        job = Job(histories, self.dimensions, self.threads or cores or 1, np.random.default_rng(self.seed))
+        cores = usable_cores()
+        job = Job(histories, self.dimensions, self.threads or cores, np.random.default_rng(self.seed))
         return train(self._learner(job), job, self.passes, on_pass or (lambda: None))
 
     def _taste(self, user: Id | None, recent: Iterable[Action | Id]) -> tuple[np.ndarray, np.ndarray]:

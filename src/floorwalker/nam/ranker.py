@@ -39,7 +39,7 @@ class Scores:
     rank: np.ndarray  # (C,), the value to order by
     _outputs: list[np.ndarray]  # the graph's others, in the order of `OneSearch`
     _facts: Facts
-    _positions: np.ndarray | None
+    _examined: np.ndarray | float  # the chance that each candidate's position is looked at
     _history_length: int
 
     @property
@@ -66,10 +66,7 @@ class Scores:
         return np.broadcast_to(weights, (len(self.rank), self._history_length))
 
     def _chosen(self) -> np.ndarray:
-        if self._positions is None:
-            return self._per_candidate(0)
-        examination = np.array(self._facts.examination, np.float32)
-        return self._per_candidate(0) * examination.take(self._positions, mode="clip")
+        return self._per_candidate(0) * self._examined
 
     def _per_candidate(self, output: int) -> np.ndarray:
         return np.resize(self._outputs[output], len(self.rank))
@@ -132,7 +129,8 @@ class Ranker:
             "features": np.asarray(features, np.float32)[None],
         }
         rank, *others = self._session.run(self._outputs, {name: given[name] for name in self._inputs})
-        return Scores(rank[0, :count], others, self._facts, positions, len(history))
+        examined = 1.0 if positions is None else self.examination.take(positions, mode="clip")
+        return Scores(rank[0, :count], others, self._facts, examined, len(history))
 
     def save(self, folder: Path | str) -> None:
         folder = Path(folder)

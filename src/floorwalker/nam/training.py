@@ -24,7 +24,7 @@ PATIENCE = 3
 WEIGHT_DECAY = 0.05
 VALIDATION_BATCH = 128
 CALIBRATION_BATCHES = 800
-LEAST_SHARED_LAYER = 256  # Narrower towers train no faster on more threads, and far slower if the cores are busy.
+LEAST_SHARED_LAYER = 256  # Narrower towers get one thread: on busy cores, several are far slower.
 
 
 class Trainer:

@@ -1,6 +1,5 @@
 """How the kernels are compiled and run, and the processor instructions that Numba does not expose."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -12,6 +11,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+
+from floorwalker.data.cores import usable_cores
 
 _njit: Any = numba.njit
 _compile = partial(_njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
@@ -29,7 +30,7 @@ def entry_point(function: Any, *examples: object) -> Any:
 
 def on_all_cores(jobs: Sequence[Callable[[], object]], worthwhile: bool = True) -> None:
     """Run the jobs on one thread per core, if there are several and starting threads is worthwhile."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     waiting, n_others = iter(jobs), min(cores, len(jobs)) - 1
 
     def work() -> None:

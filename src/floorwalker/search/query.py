@@ -22,7 +22,7 @@ HEAD_BONUS = 0.3
 FORM_BONUS = 0.25
 HEAD_PLACE_GAIN = 3.0  # how much likelier a word is to name the product than the word before it
 
-UNMATCHED = "?"
+UNMATCHED = "?"  # the phrase of every query with a word that matches nothing
 LONGEST_SYNONYM = 4  # words
 SHORTEST_CODE = 4  # characters; a shorter SKU is found only as the whole query
 MAX_COMPLETIONS = 32
