@@ -79,5 +79,5 @@ def test_a_server_never_imports_torch(tour):
         server.post("events", events=[{"user": "u", "event": "click", "item": found["hits"][0]["id"]}])
         assert (found["ranker"], server.post("recommend", user="u").json()["fallback"]) == ("nam", False)
     modules = imported(server.log.read_text())
-    assert "floorwalker.shop.writing" in modules  # so the worker was traced too
+    assert "floorwalker.shop.recording" in modules  # so the worker was traced too
     assert "torch" not in modules

@@ -20,8 +20,8 @@ from floorwalker.build.progress import Progress, silently
 from floorwalker.build.ranker import Verdict, judge_ranker, model_named, train_ranker
 from floorwalker.build.replay import replayable, successes
 from floorwalker.data.activity import Activity
+from floorwalker.data.builds import BuildReport
 from floorwalker.data.history import Histories
-from floorwalker.data.results import BuildReport
 from floorwalker.data.settings import Settings
 from floorwalker.rose import RobustCache
 from floorwalker.search.snapshot import Snapshot

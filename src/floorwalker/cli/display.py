@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,8 +13,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from floorwalker.data.evaluation import Evaluation, sections, summary
-from floorwalker.data.results import BuildReport, CatalogReport, EventsReport, Results
+from floorwalker.data.results import Results
 
 out = Console(highlight=False)
 err = Console(stderr=True, highlight=False)
@@ -40,6 +38,10 @@ def show_json(value: Any) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
 
+def show(report: Any, in_words: Callable[[Any], None], as_json: bool) -> None:
+    (show_json if as_json else in_words)(report)
+
+
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """A bar for each stage, on standard error."""
@@ -57,46 +59,6 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
         yield advance
         finish_last()
-
-
-def show_catalog(report: CatalogReport) -> None:
-    changes = f"{report.added:,} new, {report.removed:,} removed"
-    say(f"Catalog: {report.products:,} products in {report.variants:,} rows ({changes}).")
-    if report.private_columns:
-        say(f"Private until settings.toml makes them public: {', '.join(report.private_columns)}.")
-
-
-def show_events(report: EventsReport) -> None:
-    say(f"Events: {report.added:,} added, {report.repeated:,} repeated.")
-    if report.erased:
-        say(f"{report.erased:,} belong to erased shoppers, and were left out.")
-    if report.unmatched:
-        say(f"{report.unmatched:,} name an item that is not in the catalog. They are kept in case it comes.", "yellow")
-    if report.ignored_columns:
-        say(f"Columns that are not ours were left out: {', '.join(report.ignored_columns)}.", "yellow")
-
-
-def show_build(report: BuildReport) -> None:
-    say(f"Built {report.products:,} products and {report.events:,} events in {report.seconds} s.")
-    say(f"Ranker: {report.ranker}. {report.reason}")
-
-
-def show_serving(folder: Path, host: str, port: int) -> None:
-    say(f"Serving {folder} at http://{f'[{host}]' if ':' in host else host}:{port}")
-    say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")
-
-
-def show_evaluation(found: Evaluation) -> None:
-    out.print(plain(summary(found)))
-    for section in sections(found):
-        # The segments are too wide for a terminal with all their metrics, which the report has.
-        width = 5 if section.key == "segments" else None
-        table = Table(*section.header[:width], box=None, header_style="dim", padding=(0, 1, 0, 0))
-        for row in section.rows:
-            table.add_row(*row[:width])
-        out.print("", plain(section.title, "bold cyan"), section.note, *[table] * bool(section.rows), sep="\n")
-    say("")
-    say(f"Report: {found.report}")
 
 
 def show_results(found: Results, first: int = 1) -> None:

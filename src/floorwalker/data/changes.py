@@ -23,6 +23,7 @@ class Event(msgspec.Struct, tag="event", omit_defaults=True, kw_only=True):
     order_id: str | None = None
     quantity: float | None = None
     price: float | None = None
+    sender: str | None = None  # stands for the address that sent it, unless the shop itself did
 
 
 class Placement(msgspec.Struct):
@@ -46,7 +47,11 @@ class Page(msgspec.Struct, tag="page", omit_defaults=True, kw_only=True):
     total: int
     ranker: str
     snapshot: str
+    experiment: str | None = None
     arm: str | None = None
+    ms: float | None = None  # how long the answer took
+    redirected: bool = False
+    sender: str | None = None  # as in an event
     shown: list[Placement]
 
 
@@ -67,7 +72,13 @@ class Publication(msgspec.Struct, tag="publication"):
     snapshot: str
 
 
-Change = Event | Page | ProductChange | Erasure | Publication
+class Revision(msgspec.Struct, tag="revision"):
+    """A document, such as the rules, has changed. Documents are kept apart, since they outlive the log's entries."""
+
+    document: str
+
+
+Change = Event | Page | ProductChange | Erasure | Publication | Revision
 
 
 def digest(text: str) -> str:

@@ -24,17 +24,19 @@ COLUMNS: dict[str, pl.DataType] = {
     "order_id": pl.String(),
     "quantity": pl.Float64(),
     "price": pl.Float64(),
+    "sender": pl.String(),
 }
 CLOCK_SKEW = timedelta(minutes=10)
 MAX_POSITION = 1_000_000
 MAX_RATING = 100
 MAX_TEXT = 512  # characters in a field of a live event, as in a request
 
+_CONTENT = [name for name in COLUMNS if name != "sender"]  # a retry may come from another address
 # Two events are the same if their ids are or, lacking ids, their content and time.
 IDENTITY = (
     pl.when(pl.col("event_id").is_not_null())
     .then(pl.lit("id ") + pl.col("event_id"))
-    .otherwise(pl.concat_str([pl.col(name).cast(pl.String).fill_null("") for name in COLUMNS], separator="\x1f"))
+    .otherwise(pl.concat_str([pl.col(name).cast(pl.String).fill_null("") for name in _CONTENT], separator="\x1f"))
     .alias("identity")
 )
 
@@ -82,6 +84,6 @@ def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
         is_position = (positions % 1 == 0) & (positions >= 0) & (positions <= MAX_POSITION)
         table.refuse(~is_position, "is not a place in a list", "position")
     columns = [times, kinds, items, positions.cast(pl.Int32), ratings, queries]
-    columns += [table.ids(name) for name in ("event_id", "user", "visitor", "search_id", "order_id")]
+    columns += [table.ids(name) for name in ("event_id", "user", "visitor", "search_id", "order_id", "sender")]
     columns += [table.number("quantity"), table.number("price", large=True)]
     return pl.DataFrame(sorted(columns, key=lambda column: list(COLUMNS).index(column.name)))

@@ -9,7 +9,10 @@ COLUMNS: dict[str, pl.DataType] = {
     "time": TIME,
     **dict.fromkeys(["user", "visitor", "query", "rewritten", "filters", "sort"], pl.String()),
     "total": pl.Int64(),
-    **dict.fromkeys(["ranker", "snapshot", "arm"], pl.String()),
+    **dict.fromkeys(["ranker", "snapshot", "experiment", "arm"], pl.String()),
+    "ms": pl.Float32(),
+    "redirected": pl.Boolean(),
+    "sender": pl.String(),
     "shown": pl.List(pl.Struct({"item": pl.String, "position": pl.Int32, "price": pl.Float64, "pinned": pl.Boolean})),
 }
 

@@ -20,17 +20,21 @@ class Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
     user: Id | None = None
     visitor: Id | None = None
+    personalize: bool = True
+    log: bool = True  # whether a server stores the page that it shows
 
 
 class SearchRequest(Request, frozen=True, kw_only=True):
     query: Text = ""
     filters: dict[str, Any] | None = None
     facets: Annotated[tuple[str, ...], Meta(max_length=50)] = ()
+    facet_query: Text | None = None  # count only the values that have a word which begins so
     sort: Text | None = None
     limit: Limit = 10
     offset: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
     search_id: Annotated[str, Meta(pattern="^[0-9a-f]{32}$")] | None = None
     rewrite: bool = True
+    product_type: bool = True
     prefix: bool = False
     highlight: bool = False
     explain: bool = False

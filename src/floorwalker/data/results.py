@@ -12,12 +12,15 @@ class Hit(msgspec.Struct):
     partial: bool = False  # a looser match that fills a short page, and is not counted in the total
     highlights: dict[str, list[tuple[int, int]]] | None = None  # spans of characters, by field
     explanation: dict[str, Any] | None = None
+    pinned: bool = False
 
 
 class Results(msgspec.Struct, kw_only=True):
     hits: list[Hit]
     total: int
     facets: dict[str, dict[str, int]] = {}
+    ranges: dict[str, tuple[float, float]] = {}  # the least and the greatest value of each numeric facet
+    redirect: str | None = None  # where a rule sends this query
     rewritten: str | None = None  # what was searched for, if not what was typed
     product_type: str | None = None
     search_id: str
@@ -31,31 +34,3 @@ class Understanding(msgspec.Struct):
     rewritten: str | None
     product_type: str | None
     confidence: float  # in the product type
-
-
-class CatalogReport(msgspec.Struct):
-    products: int
-    variants: int
-    added: int
-    removed: int
-    private_columns: list[str]
-
-
-class EventsReport(msgspec.Struct):
-    added: int
-    repeated: int  # already stored, or given twice
-    erased: int = 0  # left out because their shopper has been erased
-    unmatched: int = 0  # stored, but their item is not in the catalog
-    ignored_columns: list[str] = []
-
-
-class BuildReport(msgspec.Struct, kw_only=True):
-    snapshot: str
-    products: int
-    events: int
-    searches: int
-    unattributed: int  # clicks that belong to no known search
-    ranker: str
-    reason: str  # why that ranker is served
-    validation: dict[str, float] = {}  # NDCG@10 on the latest searches and actions
-    seconds: float

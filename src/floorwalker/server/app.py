@@ -16,7 +16,8 @@ from litestar.openapi.spec import Components, SecurityScheme
 from litestar.params import JSONBody
 
 from floorwalker.data import requests
-from floorwalker.data.results import EventsReport, Results, Understanding
+from floorwalker.data.imports import EventsReport
+from floorwalker.data.results import Results, Understanding
 from floorwalker.data.table import column_name
 from floorwalker.server.access import needs_admin, needs_key
 from floorwalker.server.pages import PageWriter, page_of

@@ -9,25 +9,27 @@ import polars as pl
 
 from floorwalker.build import build
 from floorwalker.build.progress import Progress, silently
+from floorwalker.data.builds import BuildReport
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.data.evaluation import Evaluation
 from floorwalker.data.pages import with_pages
-from floorwalker.data.results import BuildReport
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.store.folder import Folder, new_name
+from floorwalker.store.snapshots import Snapshots
 from floorwalker.store.tables import open_tables
 
 
 def build_and_publish(folder: Folder, progress: Progress | None) -> BuildReport:
     progress = progress or silently
-    with folder.building():
+    snapshots = Snapshots(folder)
+    with snapshots.building():
         settings, name = folder.settings(), new_name()
         catalog, events, position = _stored(folder)
         (folder.snapshots / name).mkdir(parents=True)
         with tempfile.TemporaryDirectory(dir=folder.snapshots / name) as scratch:
             snapshot, report = build(catalog, events, settings, name, _served(folder), Path(scratch), progress)
         progress("Publishing the snapshot", 0, 1)
-        folder.publish(replace(snapshot, position=position), name, position)
+        snapshots.publish(replace(snapshot, position=position), name, position)
     return report
 
 
@@ -63,6 +65,6 @@ def _stored(folder: Folder) -> tuple[pl.DataFrame, pl.DataFrame, int]:
 def _served(folder: Folder) -> Snapshot | None:
     """A build is also the cure for a snapshot that cannot be opened."""
     try:
-        return folder.open_snapshot(Snapshot)
+        return Snapshots(folder).open(Snapshot)
     except ShopError:
         return None

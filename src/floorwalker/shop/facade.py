@@ -6,12 +6,14 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
+from floorwalker.data.builds import BuildReport
 from floorwalker.data.changes import Page
 from floorwalker.data.errors import ShopError
+from floorwalker.data.imports import CatalogReport, EventsReport, ImportOptions
 from floorwalker.data.requests import (
     Id,
     Kind,
@@ -23,7 +25,7 @@ from floorwalker.data.requests import (
     UnderstandRequest,
     checked,
 )
-from floorwalker.data.results import BuildReport, CatalogReport, EventsReport, Results, Understanding
+from floorwalker.data.results import Results, Understanding
 from floorwalker.search.recommend import recommend
 from floorwalker.search.searching import rerank, search, understand
 from floorwalker.search.suggest import suggest
@@ -59,18 +61,20 @@ class Shop:
 
     # Data
 
-    def import_catalog(self, source: Source, *, merge: bool = False, force: bool = False) -> CatalogReport:
+    def import_catalog(
+        self, source: Source, *, merge: bool = False, force: bool = False, **options: Unpack[ImportOptions]
+    ) -> CatalogReport:
         """Replace the catalog with a file or a data frame, or `merge` it in. It is served after the next build.
 
         Removing more than half of the products takes `force`.
         """
-        report, _ = self.import_data(catalog=source, merge=merge, force=force)
+        report, _ = self.import_data(catalog=source, merge=merge, force=force, **options)
         assert report is not None
         return report
 
-    def import_events(self, source: Source) -> EventsReport:
+    def import_events(self, source: Source, **options: Unpack[ImportOptions]) -> EventsReport:
         """Add the events of a file or a data frame that the shop does not have yet. The next build learns from them."""
-        _, report = self.import_data(events=source)
+        _, report = self.import_data(events=source, **options)
         assert report is not None
         return report
 
@@ -81,12 +85,13 @@ class Shop:
         *,
         merge: bool = False,
         force: bool = False,
+        **options: Unpack[ImportOptions],
     ) -> tuple[CatalogReport | None, EventsReport | None]:
         """Import a catalog and events together: if either cannot be used, neither is stored."""
-        from floorwalker.shop.writing import import_data
+        from floorwalker.shop.importing import import_data
 
         merge = merge and Folder.exists(self.path)  # into nothing, a catalog must be whole
-        return import_data(lambda: Folder(self.path, create=True), catalog, events, merge, force)
+        return import_data(lambda: Folder(self.path, create=True), catalog, events, merge, force, options)
 
     def build(self, progress: Callable[[str, int, int], None] | None = None) -> BuildReport:
         """Index, train, validate and publish a snapshot. `progress` is told the stage, steps done and steps in all."""
@@ -113,19 +118,19 @@ class Shop:
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> EventsReport:
         """Store events, all or none. When this returns they are on the disk, and count in their shoppers' searches."""
-        from floorwalker.shop.writing import record
+        from floorwalker.shop.recording import record
 
         return record(self._folder, events, self._served)
 
     def update_products(self, changes: Iterable[Mapping[str, Any]]) -> None:
         """Change the given columns of products or variants. Price, stock and `hidden` hold from the next request."""
-        from floorwalker.shop.writing import update_products
+        from floorwalker.shop.updating import update_products
 
         update_products(self._folder, changes, self._served)
 
     def erase_user(self, user: str) -> int:
         """Remove a customer from the stored events and from serving, and say how many rows that was."""
-        from floorwalker.shop.writing import erase_user
+        from floorwalker.shop.erasing import erase_user
 
         return erase_user(self._folder, checked(_Customer, user=user).user)
 

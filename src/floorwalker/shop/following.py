@@ -6,6 +6,7 @@ from floorwalker.data.changes import Erasure, Event, ProductChange
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
 from floorwalker.store.folder import Folder
+from floorwalker.store.snapshots import Snapshots
 
 _FOLLOWED = Event, ProductChange, Erasure
 
@@ -27,7 +28,7 @@ class Follower:
     def _caught_up(self, view: View | None) -> View:
         log = self._folder.log
         while True:
-            view = view or View(self._folder.open_snapshot(Snapshot))
+            view = view or View(Snapshots(self._folder).open(Snapshot))
             head = log.head()
             changes = log.read(view.position, head, _FOLLOWED)
             # Asked after reading, since a publication drops the entries that the new snapshot covers.

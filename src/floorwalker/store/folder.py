@@ -9,22 +9,15 @@ import shutil
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-from floorwalker.data import arrays
 from floorwalker.data.errors import ShopError
 from floorwalker.data.settings import TEMPLATE, Settings, read_settings
 from floorwalker.store.log import ChangeLog, Manifest
 
-T = TypeVar("T")
-
-SNAPSHOT_FORMAT = 1
-SNAPSHOTS_KEPT = 2  # a worker may still be opening the one before
 FLUSHED_AT_ONCE = 16  # files: the disk serves waiting flushes together, and a snapshot has hundreds
 _OURS = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}(\.parquet)?")
 
@@ -42,7 +35,7 @@ class Folder:
                 raise ShopError(f"{path / 'shop.db'} is missing. Restore it, or import into a new folder")
             if not create:
                 raise ShopError(f"There is no shop at {path}. Import a catalog first")
-            with self._disk():
+            with self.disk():
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold customers' histories
                 if not (path / "settings.toml").exists():
                     (path / "settings.toml").write_text(TEMPLATE)
@@ -58,54 +51,15 @@ class Folder:
     @contextmanager
     def writing(self) -> Iterator[Manifest]:
         """The right to change the manifest. Tables that it does not name afterwards are removed."""
-        with self._disk(), FileLock(self.path / "tables.lock"):
+        with self.disk(), FileLock(self.path / "tables.lock"):
             try:
                 yield self.log.manifest()
             finally:
                 manifest = self.log.manifest()
-                _prune(self.tables, {manifest.catalog, *manifest.events, *manifest.pages})
+                prune(self.tables, {manifest.catalog, *manifest.events, *manifest.pages})
 
     @contextmanager
-    def building(self) -> Iterator[None]:
-        """The right to make a snapshot. What a failed or killed build left behind is removed."""
-        with self._disk(), ExitStack() as held:
-            try:
-                held.enter_context(FileLock(self.path / "build.lock", blocking=False))
-            except Timeout:
-                raise ShopError(f"Another build of {self.path} is running") from None
-            held.callback(lambda: _prune(self.snapshots, set(self.log.manifest().snapshots)))
-            yield
-
-    def publish(self, snapshot: object, name: str, position: int) -> None:
-        """Write a snapshot, then switch to it in one transaction."""
-        folder = self.snapshots / name
-        arrays.save(snapshot, folder)
-        # Kernels do not check bounds, so the files' sizes are noted: a half-copied snapshot must never be opened.
-        sizes = [f"{path.relative_to(folder)} {path.stat().st_size}" for path in folder.rglob("*") if path.is_file()]
-        (folder / "format").write_text("\n".join([str(SNAPSHOT_FORMAT), *sizes]))
-        flush(*folder.rglob("*"), folder, self.snapshots)
-        with self.writing() as manifest:
-            kept = (*manifest.snapshots, name)[-SNAPSHOTS_KEPT:]
-            self.log.publish(msgspec.structs.replace(manifest, snapshots=kept), position)
-
-    def open_snapshot(self, kind: type[T]) -> T:
-        if not (names := self.log.manifest().snapshots):
-            raise ShopError(f"{self.path} has not been built yet. Build it first")
-        folder = self.snapshots / names[-1]
-        try:
-            version, *sizes = (folder / "format").read_text().splitlines()
-            if int(version) != SNAPSHOT_FORMAT:
-                release = "a newer" if int(version) > SNAPSHOT_FORMAT else "an older"
-                raise ShopError(f"{folder} was built by {release} Floorwalker. Build again with this one")
-            for name, size in (line.rsplit(" ", 1) for line in sizes):
-                if (folder / name).stat().st_size != int(size):
-                    raise ValueError(f"{name} has changed in size")
-            return arrays.load(kind, folder)
-        except (OSError, ValueError, EOFError) as error:
-            raise ShopError(f"The snapshot {folder} is damaged ({error}). Build again") from None
-
-    @contextmanager
-    def _disk(self) -> Iterator[None]:
+    def disk(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -126,7 +80,7 @@ def _flush_one(path: Path) -> None:
         os.close(descriptor)
 
 
-def _prune(folder: Path, kept: set) -> None:
+def prune(folder: Path, kept: set) -> None:
     for path in folder.glob("*"):
         if path.name not in kept and _OURS.fullmatch(path.name):
             shutil.rmtree(path) if path.is_dir() else path.unlink()

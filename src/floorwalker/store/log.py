@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sql
 from sqlalchemy.dialects.sqlite import insert
 
-from floorwalker.data.changes import Change, Erasure, Event, Publication
+from floorwalker.data.changes import Change, Erasure, Event, Page, Publication, Revision
 from floorwalker.data.errors import ShopError
+
+T = TypeVar("T")
 
 FORMAT = 1
 
@@ -40,6 +42,9 @@ _erased = sql.Table(
 )
 _manifest = sql.Table(
     "manifest", _schema, sql.Column("id", sql.Integer, primary_key=True), sql.Column("body", sql.LargeBinary)
+)
+_documents = sql.Table(
+    "documents", _schema, sql.Column("name", sql.Text, primary_key=True), sql.Column("body", sql.LargeBinary)
 )
 
 _encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(Change).decode
@@ -98,6 +103,30 @@ class ChangeLog:
             added = [event for digest, event in events.items() if digest in new]
             _append(connection, added)
         return added
+
+    def latest_pages(self, user: str | None, visitor: str | None, most: int) -> list[Page]:
+        """Those shown to one shopper since the last build, newest first."""
+        column = _changes.c
+        theirs = (column.kind == _kind(Page)) & (column.user == user) & (column.visitor == visitor)
+        with self._transaction() as connection:
+            bodies = connection.scalars(
+                sql.select(column.body).where(theirs).order_by(column.position.desc()).limit(most)
+            )
+            return [msgspec.json.decode(body, type=Page) for body in bodies]
+
+    def document(self, name: str, kind: type[T]) -> T:
+        """Small state that outlives builds, such as the rules. One that was never written is `kind()`."""
+        with self._transaction() as connection:
+            return _document(connection, name, kind)
+
+    def revise(self, name: str, kind: type[T], change: Callable[[T], T]) -> T:
+        """Replace a document with a function of it, and tell every worker. Two revisions never overlap."""
+        with self._transaction() as connection:
+            _append(connection, [Revision(name)])  # first, since writing takes the lock
+            revised = change(_document(connection, name, kind))
+            connection.execute(_documents.delete().where(_documents.c.name == name))
+            connection.execute(_documents.insert(), {"name": name, "body": _encode(revised)})
+        return revised
 
     def manifest(self) -> Manifest:
         with self._transaction() as connection:
@@ -160,6 +189,11 @@ def _append(connection: sql.Connection, changes: Sequence[Change]) -> None:
     ]
     if rows:
         connection.execute(_changes.insert(), rows)
+
+
+def _document(connection: sql.Connection, name: str, kind: type[T]) -> T:
+    body = connection.scalar(sql.select(_documents.c.body).where(_documents.c.name == name))
+    return msgspec.json.decode(body, type=kind) if body else kind()
 
 
 def _put_manifest(connection: sql.Connection, manifest: Manifest) -> None:

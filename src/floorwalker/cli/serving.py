@@ -1,0 +1,34 @@
+"""Commands that run the server."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import floorwalker
+from floorwalker.cli.display import say
+from floorwalker.cli.options import Folder
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    folder: Folder,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=1, max=65535)] = 7800,
+    workers: Annotated[int, Option(min=1, help="How many processes.")] = 1,
+) -> None:
+    """Serve the HTTP API."""
+    from floorwalker import server
+
+    shop = floorwalker.Shop(folder)
+    shop.search(limit=0)  # an unbuilt shop fails here, in plain words, and not in each worker
+    shop.keys()
+    server.serve(shop, host, port, workers, lambda: show_serving(folder, host, port))
+
+
+def show_serving(folder: Path, host: str, port: int) -> None:
+    say(f"Serving {folder} at http://{f'[{host}]' if ':' in host else host}:{port}")
+    say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")

@@ -1,0 +1,5 @@
+"""Commands that report on what shoppers did."""
+
+import typer
+
+commands = typer.Typer()
