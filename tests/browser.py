@@ -1,0 +1,42 @@
+"""Headless Chromium, for the tests of pages. Import `browser` and `tab` into a conftest."""
+
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 60_000  # milliseconds
+LOOPBACK = "127.0.0.1"
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Not for the whole session: while Playwright runs, its event loop keeps `asyncio.run` from starting."""
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    assert program, "The browser tests need Chromium on PATH"
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        # No name resolves, so nothing leaves this machine whatever a page asks for.
+        rules = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"
+        yield playwright.chromium.launch(executable_path=program, args=[rules, "--no-proxy-server"])
+
+
+@contextmanager
+def new_tab(browser, **options):
+    """A page with storage of its own. It fails the test if a script throws, or if it calls any other host."""
+    errors, addresses = [], []
+    with browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options) as context:
+        context.set_default_timeout(PATIENCE)
+        context.on("weberror", lambda thrown: errors.append(str(thrown.error)))
+        context.on("request", lambda request: addresses.append(request.url))
+        yield context.new_page()
+    assert not errors
+    assert [url for url in addresses if urlsplit(url).hostname not in (LOOPBACK, None)] == []
+
+
+@pytest.fixture
+def tab(browser):
+    with new_tab(browser) as page:
+        yield page
