@@ -2,20 +2,28 @@
 
 from threading import Lock
 
-from floorwalker.data.changes import Erasure, Event, ProductChange
+from floorwalker.data.changes import Erasure, Event, ProductChange, Revision
+from floorwalker.data.experiments import Experiments
+from floorwalker.data.rules import Rules
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
 from floorwalker.store.folder import Folder
 from floorwalker.store.snapshots import Snapshots
 
-_FOLLOWED = Event, ProductChange, Erasure
+_FOLLOWED = Event, ProductChange, Erasure, Revision
 
 
 class Follower:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._view: View | None = None
+        self._experiments = Experiments()
         self._lock = Lock()
+
+    @property
+    def experiments(self) -> Experiments:
+        self.view()
+        return self._experiments
 
     def view(self) -> View:
         """A view that holds every change acknowledged so far, by any process."""
@@ -37,5 +45,8 @@ class Follower:
             view = None
         for position, change in changes:
             view.apply(position, change)
+        if view is not self._view or any(isinstance(change, Revision) for _, change in changes):
+            view.follow_rules(log.document("rules", Rules))
+            self._experiments = log.document("experiments", Experiments)
         view.position = head
         return view
