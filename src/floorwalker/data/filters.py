@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from floorwalker.data.errors import InputError
 
 MAX_DEPTH = 16
 MAX_CONDITIONS = 200
 MAX_VALUES = 10_000
+_LEVEL = re.compile(r"category\.lvl(\d\d?)")
+_FLAGS = {"true": 1.0, "false": 0.0}
+
+
+class Columns(NamedTuple):
+    """The public columns that can be filtered and counted. The numeric ones can be sorted by, too."""
+
+    text: list[str]
+    numeric: list[str]
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,14 @@ def parse_filter(filters: dict[str, Any], numeric: Container[str]) -> Filter:
     """Read `{"brand": ["Nike"], "price": (20, 80), "not": {...}, "or": [{...}, {...}]}`.
 
     JSON has no tuples, so whether a pair is a range or two values depends on whether its column is `numeric`.
+    `{"in": [...]}` is a list of values in any column, which may be spelt as its facet spells them.
     """
     conditions = 0
+
+    def count(more: int) -> None:
+        nonlocal conditions
+        if (conditions := conditions + more) > MAX_CONDITIONS:
+            raise InputError(f"filters: more than {MAX_CONDITIONS} conditions")
 
     def node(given: Any, depth: int) -> Filter:
         if not isinstance(given, dict):
@@ -62,9 +78,7 @@ def parse_filter(filters: dict[str, Any], numeric: Container[str]) -> Filter:
         return And(tuple(condition(name, value, depth) for name, value in given.items()))
 
     def condition(name: str, value: Any, depth: int) -> Filter:
-        nonlocal conditions
-        if (conditions := conditions + 1) > MAX_CONDITIONS:
-            raise InputError(f"filters: more than {MAX_CONDITIONS} conditions")
+        count(1)
         if name == "not":
             return Not(node(value, depth + 1))
         if name in ("and", "or"):
@@ -72,9 +86,27 @@ def parse_filter(filters: dict[str, Any], numeric: Container[str]) -> Filter:
                 raise InputError(f"filters: {name!r} takes a list of at most {MAX_CONDITIONS} objects")
             parts = tuple(node(part, depth + 1) for part in value)
             return And(parts) if name == "and" else Or(parts)
-        return _range(name, value) if name in numeric else _one_of(name, value)
+        if not (isinstance(value, dict) and value.keys() == {"in"}):
+            return _range(name, value) if name in numeric else _one_of(name, value)
+        listed = _one_of(name, value["in"])
+        if name not in numeric:
+            return listed
+        count(len(listed.values))
+        return Or(tuple(_range(name, _number(label)) for label in listed.values))
 
     return node(filters, 0)
+
+
+def category_level(name: str) -> int | None:
+    """The 1 of the facet `category.lvl1`."""
+    return int(found[1]) if (found := _LEVEL.fullmatch(name)) else None
+
+
+def _number(label: str) -> float | str:
+    try:
+        return float(_FLAGS.get(label.lower(), label))
+    except ValueError:
+        return label
 
 
 def _one_of(column: str, given: Any) -> OneOf:

@@ -79,7 +79,7 @@ def _count_facet(products: Products, selection: Selection, name: str) -> dict[st
             is_flag = name in products.flag_columns
             return str(bool(distinct[value])).lower() if is_flag else f"{distinct[value]:.15g}"
     else:
-        row, first, end = _text_column(products, name, "facets")
+        row, first, end = text_column(products, name, "facets")
         counts = _count(*selection, products.value_starts[row], products.value_numbers, first, end)
 
         def label(value: int) -> str:
@@ -106,14 +106,14 @@ def holds(products: Products, condition: Filter, variants: np.ndarray) -> np.nda
         case OneOf(name, values) if name in NAME_COLUMNS:
             return np.isin(variants, [variant for value in values for variant in products.variants_named(value)])
         case OneOf(name, values):
-            row, first, end = _text_column(products, name, "filters")
+            row, first, end = text_column(products, name, "filters")
             numbers = products.values.numbers(value_key(name, value) for value in values)
             is_wanted = np.zeros(end - first, np.bool_)
             is_wanted[numbers[numbers >= 0] - first] = True
             return _has_any(variants, products.value_starts[row], products.value_numbers, first, is_wanted)
 
 
-def _text_column(products: Products, name: str, asked_in: str) -> tuple[int, int, int]:
+def text_column(products: Products, name: str, asked_in: str) -> tuple[int, int, int]:
     if name not in products.text_columns:
         # A private column gets the same answer as one that does not exist.
         usable = ", ".join(sorted([*products.text_columns, *products.numeric_columns]))
