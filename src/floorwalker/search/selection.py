@@ -1,8 +1,7 @@
-"""Filters, facets and sort orders. They hold on variants, while hits and counts are per product."""
+"""Filters and sort orders. They hold on variants, while hits and counts are per product."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +9,9 @@ from numba import njit
 
 from floorwalker.data.errors import InputError
 from floorwalker.data.filters import And, Between, Filter, Not, OneOf, Or, parse_filter
-from floorwalker.search.kernels import top
 from floorwalker.search.products import IN_STOCK, Products, value_key
 
 NAME_COLUMNS = ("id", "group_id", "sku")
-MAX_FACET_VALUES = 1000
 
 
 class Selection(NamedTuple):
@@ -60,34 +57,6 @@ def sort_costs(products: Products, sort: str, variants: np.ndarray) -> np.ndarra
     numbers = products.numbers[products.numeric_columns[name]][variants]
     descending = sort.startswith("-") or sort.endswith(":desc")
     return np.where(np.isnan(numbers), np.inf, -numbers if descending else numbers)
-
-
-def count_facets(products: Products, selection: Selection, names: Iterable[str]) -> dict[str, dict[str, int]]:
-    """For each column, how many products have each value, commonest first."""
-    return {name: _count_facet(products, selection, name) for name in names}
-
-
-def _count_facet(products: Products, selection: Selection, name: str) -> dict[str, int]:
-    if name in products.numeric_columns:
-        numbers = products.numbers[products.numeric_columns[name]][selection.variants]
-        distinct, values = np.unique(numbers, return_inverse=True)
-        each = np.arange(len(numbers) + 1, dtype=np.int32)
-        counts = _count(selection.places, each[:-1], each, values.astype(np.int32), 0, len(distinct))
-        counts[np.isnan(distinct)] = 0
-
-        def label(value: int) -> str:
-            is_flag = name in products.flag_columns
-            return str(bool(distinct[value])).lower() if is_flag else f"{distinct[value]:.15g}"
-    else:
-        row, first, end = text_column(products, name, "facets")
-        counts = _count(*selection, products.value_starts[row], products.value_numbers, first, end)
-
-        def label(value: int) -> str:
-            return products.labels[first + value]
-
-    present = counts.nonzero()[0]
-    commonest = present[top(counts[present], MAX_FACET_VALUES)]
-    return dict(zip(map(label, commonest.tolist()), counts[commonest].tolist(), strict=True))
 
 
 def holds(products: Products, condition: Filter, variants: np.ndarray) -> np.ndarray:
@@ -146,21 +115,6 @@ def _has_any(
         for entry in range(starts[variant], starts[variant + 1]):
             has[place] |= is_wanted[values[entry] - first]
     return has
-
-
-@njit(cache=True, nogil=True)
-def _count(
-    places: np.ndarray, variants: np.ndarray, starts: np.ndarray, values: np.ndarray, first: int, end: int
-) -> np.ndarray:
-    """How many distinct `places` (n,) have each value from `first` to `end` on one of their `variants` (n,)."""
-    counts = np.zeros(end - first, np.int32)
-    last_counted = np.full(end - first, -1, np.int32)
-    for row, variant in enumerate(variants):
-        for entry in range(starts[variant], starts[variant + 1]):
-            value = values[entry] - first
-            counts[value] += last_counted[value] != places[row]
-            last_counted[value] = places[row]
-    return counts
 
 
 @njit(cache=True, nogil=True)
