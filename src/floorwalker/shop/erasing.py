@@ -2,10 +2,39 @@
 
 from __future__ import annotations
 
+import polars as pl
+
+from floorwalker.data.changes import Erasure
+from floorwalker.store import rejected
+from floorwalker.store.erasures import of_browser, of_user, of_visitor
 from floorwalker.store.folder import Folder
-from floorwalker.store.tables import open_tables
+from floorwalker.store.tables import Tables, open_tables
 
 
 def erase_user(folder: Folder, user: str) -> int:
+    """Remove a customer, and what their browsers did with nobody logged in. Says how many rows that was."""
     with open_tables(folder) as tables:
-        return tables.erase(user)
+        visitors = _seen_with(tables, "visitor", pl.col("user") == user)
+        removed = tables.remove(pl.coalesce(pl.col("user") == user, pl.col("visitor").is_in(visitors), False))
+        digests = [of_user(user), *map(of_visitor, visitors)]
+        tables.commit(digests, Erasure(digests))
+        removed += rejected.forget_erased(folder)
+    folder.log.database.scrub()
+    return removed
+
+
+def erase_visitor(folder: Folder, visitor: str) -> int:
+    """Remove all that a browser did, whoever was logged in."""
+    with open_tables(folder) as tables:
+        users = _seen_with(tables, "user", pl.col("visitor") == visitor)
+        removed = tables.remove(pl.col("visitor").eq_missing(visitor))
+        # A view cannot tell which of a customer's actions came from this browser, so it forgets them all until a build.
+        tables.commit([of_visitor(visitor), of_browser(visitor)], Erasure([of_visitor(visitor), *map(of_user, users)]))
+        removed += rejected.forget_erased(folder)
+    folder.log.database.scrub()
+    return removed
+
+
+def _seen_with(tables: Tables, column: str, theirs: pl.Expr) -> list[str]:
+    ids = pl.concat(table.filter(theirs).select(column) for table in (tables.events(), tables.pages()))
+    return ids.drop_nulls().unique().collect(engine="streaming")[column].to_list()

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from floorwalker.data.changes import Event, digest
+from floorwalker.data.changes import Event
 from floorwalker.data.errors import InputError
-from floorwalker.data.events import IDENTITY, clean_live_events
+from floorwalker.data.events import clean_live_events
 from floorwalker.data.imports import EventsReport
 from floorwalker.data.table import Table
 from floorwalker.store.folder import Folder
-from floorwalker.store.tables import without_erased
+from floorwalker.store.live import store_events
 
 MAX_BATCH = 100_000  # live changes at once; more are an import
 Records = Iterable[Mapping[str, Any]]
@@ -20,19 +20,17 @@ Served = Callable[[set[str]], set[str]]  # keeps the names that the snapshot kno
 
 
 def record(folder: Folder, events: Records, served: Served) -> EventsReport:
-    table = Table.of_records(batch_of(events, "events"), "events")
-    if table.frame.is_empty():
+    if not (cleaned := _cleaned(batch_of(events, "events"))):
         return EventsReport(0, 0)
-    given = clean_live_events(table)
-    kept = without_erased(folder, given).with_columns(IDENTITY)
-    distinct: dict[str, Event] = {}
-    for row in kept.iter_rows(named=True):
-        distinct.setdefault(digest(row.pop("identity")), Event(**row))
-    added = folder.log.append_new(distinct)
+    added, repeated, erased, expired = store_events(folder, cleaned)
     items = [event.item for event in added if event.item]
     known = served(set(items))
-    unmatched = sum(item not in known for item in items)
-    return EventsReport(len(added), kept.height - len(added), given.height - kept.height, unmatched)
+    return EventsReport(len(added), repeated, erased, sum(item not in known for item in items), expired=expired)
+
+
+def _cleaned(records: list[Mapping[str, Any]]) -> list[Event]:
+    table = Table.of_records(records, "events")
+    return [] if table.frame.is_empty() else [Event(**row) for row in clean_live_events(table).iter_rows(named=True)]
 
 
 def batch_of(records: Records, name: str) -> list[Mapping[str, Any]]:

@@ -1,201 +1,191 @@
-"""The numbered change log, and the manifest that says which files make up the shop. Both are in SQL."""
+"""The numbered change log, with the manifest and other small documents. All of it is in SQL."""
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
-from threading import Lock
 from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sql
-from sqlalchemy.dialects.sqlite import insert
 
 from floorwalker.data.changes import Change, Erasure, Event, Page, Publication, Revision
+from floorwalker.data.clock import micros
 from floorwalker.data.errors import ShopError
+from floorwalker.store.database import Database
+from floorwalker.store.erasures import owner_and_browser
+from floorwalker.store.manifest import Manifest
+from floorwalker.store.schema import changes as log
+from floorwalker.store.schema import check_format, documents, erased, state
+from floorwalker.store.writer import AT_ONCE, IMPRESSION, MANIFEST, Writer, row_of
 
 T = TypeVar("T")
 
-FORMAT = 1
+# How many entries stay once they are folded. A worker that starts replays the events that its snapshot lacks.
+KEPT = {"event": 1_000_000, IMPRESSION: 50_000, "page": 50_000}
 
-_schema = sql.MetaData()
-_changes = sql.Table(
-    "changes",
-    _schema,
-    sql.Column("position", sql.Integer, primary_key=True),
-    sql.Column("kind", sql.Text, nullable=False),
-    sql.Column("user", sql.Text),
-    sql.Column("visitor", sql.Text),
-    sql.Column("body", sql.LargeBinary, nullable=False),
-    sqlite_autoincrement=True,  # a position is never used twice
-)
-# These outlive the log's entries, so that a retry is recognised even after a build.
-_recorded = sql.Table("recorded", _schema, sql.Column("digest", sql.Text, primary_key=True), sqlite_with_rowid=False)
-_erased = sql.Table(
-    "erased",
-    _schema,
-    sql.Column("digest", sql.Text, primary_key=True),
-    sql.Column("time", sql.DateTime, nullable=False),
-)
-_manifest = sql.Table(
-    "manifest", _schema, sql.Column("id", sql.Integer, primary_key=True), sql.Column("body", sql.LargeBinary)
-)
-_documents = sql.Table(
-    "documents", _schema, sql.Column("name", sql.Text, primary_key=True), sql.Column("body", sql.LargeBinary)
-)
-
-_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(Change).decode
+_decode = msgspec.json.Decoder(Change).decode
 
 
-class Manifest(msgspec.Struct, frozen=True):
-    format: int = FORMAT
-    catalog: str | None = None
-    events: tuple[str, ...] = ()
-    pages: tuple[str, ...] = ()
-    folded: int = 0  # the files hold every change up to this position
-    snapshots: tuple[str, ...] = ()  # the last one is served
+class Outdated(Exception):
+    """The manifest changed while a caller relied on it."""
 
 
 class ChangeLog:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._engine = sql.create_engine(sql.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
-        sql.event.listen(self._engine, "connect", _configure)
-        self._polling = Lock()
-        with self._transaction() as connection:
-            for table in _schema.sorted_tables:
-                connection.execute(sql.schema.CreateTable(table, if_not_exists=True))
-        self._poller = self._engine.raw_connection()
-        self._cursor = self._poller.cursor()
-        self.manifest()
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._known = 0, Manifest()
+        self.edition()
 
     def head(self) -> int:
-        """The newest position. Every request asks, so this goes straight to the driver."""
-        with self._polling:
-            try:
-                self._cursor.execute("SELECT max(position) FROM changes")
-                return self._cursor.fetchall()[0][0] or 0
-            except sqlite3.DatabaseError as error:
-                raise ShopError(f"{self.path}: {error}") from None
+        """The newest position that is not a shown page's."""
+        return self.database.head()
+
+    def last(self) -> int:
+        """The newest position of all."""
+        with self._reading() as connection:
+            return connection.execute(sql.select(state.c.last)).scalar_one()
 
     def read(self, after: int, until: int, kinds: Sequence[type]) -> list[tuple[int, Any]]:
-        column = _changes.c
-        wanted = column.kind.in_([_kind(kind) for kind in kinds]) & column.position.between(after + 1, until)
-        with self._transaction() as connection:
-            rows = connection.execute(sql.select(column.position, column.body).where(wanted).order_by(column.position))
-            return [(position, _decode(body)) for position, body in rows]
+        with self._reading() as connection:
+            return [(position, _decode(body)) for position, body in connection.execute(_between(after, until, kinds))]
 
-    def append(self, changes: Sequence[Change]) -> None:
-        """All or none, and on the disk when this returns."""
-        with self._transaction() as connection:
-            _append(connection, changes)
-
-    def append_new(self, events: dict[str, Event]) -> list[Event]:
-        """Append the events whose digest has not been recorded before, and return them."""
-        if not events:
-            return []
-        with self._transaction() as connection:
-            claim = insert(_recorded).on_conflict_do_nothing().returning(_recorded.c.digest)
-            new = set(connection.scalars(claim, [{"digest": digest} for digest in events]))
-            added = [event for digest, event in events.items() if digest in new]
-            _append(connection, added)
-        return added
+    def read_lines(self, after: int, until: int, kind: type) -> bytes:
+        """As JSON Lines."""
+        with self._reading() as connection:
+            return b"\n".join(connection.execute(_between(after, until, [kind])).scalars(1).all())
 
     def latest_pages(self, user: str | None, visitor: str | None, most: int) -> list[Page]:
-        """Those shown to one shopper since the last build, newest first."""
-        column = _changes.c
-        theirs = (column.kind == _kind(Page)) & (column.user == user) & (column.visitor == visitor)
-        with self._transaction() as connection:
-            bodies = connection.scalars(
-                sql.select(column.body).where(theirs).order_by(column.position.desc()).limit(most)
-            )
+        """Those lately shown to one shopper, newest first."""
+        owner, browser = owner_and_browser(user, visitor)
+        theirs = sql.select(log.c.body).where(log.c.kind == "page", log.c.owner == owner, log.c.browser == browser)
+        with self._reading() as connection:
+            bodies = connection.scalars(theirs.order_by(log.c.position.desc()).limit(most))
             return [msgspec.json.decode(body, type=Page) for body in bodies]
+
+    def append(self, changes: Sequence[Change]) -> None:
+        """All or none, and on the disk when this returns. Erased shoppers' are left out."""
+        if rows := [row_of(change) for change in changes]:
+            with self._writing(len(rows), is_news=any(row["kind"] != "page" for row in rows)) as writer:
+                writer.put(writer.not_erased(rows))
+
+    def append_new(
+        self, events: Sequence[Event], identities: Sequence[bytes], folded: set[bytes], edition: int
+    ) -> tuple[list[Event], int]:
+        """Append those that are neither in the log nor `folded`, as of an `edition` of the manifest.
+
+        Returns them, and how many were left out as erased shoppers'.
+        """
+        rows = [row_of(event, identity) | {"event": event} for event, identity in zip(events, identities, strict=True)]
+        with self._writing(len(rows)) as writer:
+            if writer.edition != edition:
+                raise Outdated
+            kept = writer.not_erased(rows)
+            new = writer.not_repeated(kept, folded)
+            added = [row.pop("event") for row in new]
+            writer.put(new)
+        return added, len(rows) - len(kept)
 
     def document(self, name: str, kind: type[T]) -> T:
         """Small state that outlives builds, such as the rules. One that was never written is `kind()`."""
-        with self._transaction() as connection:
-            return _document(connection, name, kind)
+        with self._reading() as connection:
+            return self._document(connection, name, kind)
 
     def revise(self, name: str, kind: type[T], change: Callable[[T], T]) -> T:
         """Replace a document with a function of it, and tell every worker. Two revisions never overlap."""
-        with self._transaction() as connection:
-            _append(connection, [Revision(name)])  # first, since writing takes the lock
-            revised = change(_document(connection, name, kind))
-            connection.execute(_documents.delete().where(_documents.c.name == name))
-            connection.execute(_documents.insert(), {"name": name, "body": _encode(revised)})
+        with self._writing(1) as writer:
+            revised = change(self._document(writer.connection, name, kind))
+            writer.put_document(name, revised)
+            writer.put([row_of(Revision(name))])
         return revised
 
     def manifest(self) -> Manifest:
-        with self._transaction() as connection:
-            body = connection.scalar(sql.select(_manifest.c.body))
-        if body and msgspec.json.decode(body)["format"] > FORMAT:
-            raise ShopError(f"{self.path.parent} was written by a newer Floorwalker. Upgrade to open it")
-        return msgspec.json.decode(body, type=Manifest) if body else Manifest()
+        return self.edition()[1]
+
+    def edition(self, *, fresh: bool = True) -> tuple[int, Manifest]:
+        """The manifest's number and itself, as they are now or else as this process last saw them."""
+        known = self._known
+        if fresh:
+            with self._reading(frozen=True) as connection:
+                check_format(connection.execute(sql.select(state.c.format)).scalar_one(), self.database.name)
+                if (number := connection.execute(sql.select(state.c.edition)).scalar_one()) != known[0]:
+                    known = self._known = number, self._document(connection, MANIFEST, Manifest)
+        return known
 
     def commit(self, manifest: Manifest) -> None:
-        with self._transaction() as connection:
-            _put_manifest(connection, manifest)
+        with self._writing(0, is_news=False) as writer:
+            writer.put_manifest(manifest)
 
     def publish(self, manifest: Manifest, covered: int) -> None:
         """Tell every worker of the manifest's last snapshot, and drop the entries that it has `covered`."""
-        with self._transaction() as connection:
-            _put_manifest(connection, manifest)
-            _append(connection, [Publication(manifest.snapshots[-1])])
-            connection.execute(_changes.delete().where(_changes.c.position <= covered))
+        with self._writing(1) as writer:
+            writer.put_manifest(manifest)
+            writer.put([row_of(Publication(manifest.snapshots[-1]))])
+        self._delete(log.c.position <= min(covered, manifest.folded))
 
-    def erase(self, manifest: Manifest, user: str, visitors: list[str], erasure: Erasure, time: datetime) -> None:
-        column = _changes.c
-        with self._transaction() as connection:
-            _put_manifest(connection, manifest)
-            connection.execute(
-                _changes.delete().where((column.user == user) | column.user.is_(None) & column.visitor.in_(visitors))
-            )
-            connection.execute(_erased.delete().where(_erased.c.digest.in_(erasure.digests)))
-            connection.execute(_erased.insert(), [{"digest": digest, "time": time} for digest in erasure.digests])
-            _append(connection, [erasure])
-        with self._transaction() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the write-ahead file has copies
+    def trim(self, folded: int) -> None:
+        """Drop the oldest of what the files hold too, so that the log stays small with no build."""
+        for kind, kept in KEPT.items():
+            alike = (log.c.kind == kind) & (log.c.position <= folded)
+            newest_first = sql.select(log.c.position).where(alike).order_by(log.c.position.desc())
+            with self._reading() as connection:
+                cut = connection.scalar(newest_first.offset(kept).limit(1))
+            if cut is not None:
+                self._delete((log.c.kind == kind) & (log.c.position <= cut))
+
+    def expire(self, horizon: datetime) -> None:
+        self._delete(log.c.time < micros(horizon))
+
+    def erase(self, manifest: Manifest, refused: Sequence[str], erasure: Erasure, time: datetime) -> None:
+        """Switch to tables that lack some shoppers, drop their entries, and refuse what they did until `time`."""
+        with self._writing(1) as writer:
+            writer.put_manifest(manifest)
+            writer.erase(refused, time)
+            writer.put([row_of(erasure)])
 
     def erased(self) -> dict[str, datetime]:
-        with self._transaction() as connection:
-            return {digest: time for digest, time in connection.execute(sql.select(_erased))}  # noqa: C416
+        with self._reading() as connection:
+            return {digest: time for digest, time in connection.execute(erased.select())}  # noqa: C416
+
+    def _delete(self, unwanted: sql.ColumnElement[bool]) -> None:
+        """A little at a time, so that clicks do not wait. It is found first, since that may take a long scan."""
+        positions = sql.select(log.c.position).where(unwanted).order_by(log.c.position).limit(AT_ONCE)
+        while True:
+            with self._reading() as connection:
+                if not (found := connection.scalars(positions).all()):
+                    return
+            with self._writing(0, is_news=False) as writer:
+                writer.connection.execute(log.delete().where(log.c.position.between(found[0], found[-1]), unwanted))
+
+    def _document(self, connection: sql.Connection, name: str, kind: type[T]) -> T:
+        body = connection.scalar(sql.select(documents.c.body).where(documents.c.name == name))
+        with self._decoding():
+            return msgspec.json.decode(body, type=kind) if body else kind()
 
     @contextmanager
-    def _transaction(self) -> Iterator[sql.Connection]:
+    def _reading(self, frozen: bool = False) -> Iterator[sql.Connection]:
+        with self._decoding(), self.database.transaction(frozen=frozen) as connection:
+            yield connection
+
+    @contextmanager
+    def _writing(self, count: int, is_news: bool = True) -> Iterator[Writer]:
+        with self.database.transaction(writes=True) as connection:
+            writer = Writer(connection, count, is_news)
+            check_format(writer.format, self.database.name)
+            yield writer
+        if is_news:
+            self.database.saw(writer.last)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
         try:
-            with self._engine.begin() as connection:
-                yield connection
-        except sql.exc.DatabaseError as error:
-            raise ShopError(f"{self.path}: {error.orig}") from None
+            yield
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise ShopError(f"{self.database.name} is damaged ({error}). Restore a backup") from None
 
 
-def _configure(connection: Any, _: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _kind(kind: Any) -> str:
-    return kind.__struct_config__.tag
-
-
-def _append(connection: sql.Connection, changes: Sequence[Change]) -> None:
-    rows = [
-        {"kind": _kind(change), "body": _encode(change)}
-        | {who: getattr(change, who, None) for who in ("user", "visitor")}
-        for change in changes
-    ]
-    if rows:
-        connection.execute(_changes.insert(), rows)
-
-
-def _document(connection: sql.Connection, name: str, kind: type[T]) -> T:
-    body = connection.scalar(sql.select(_documents.c.body).where(_documents.c.name == name))
-    return msgspec.json.decode(body, type=kind) if body else kind()
-
-
-def _put_manifest(connection: sql.Connection, manifest: Manifest) -> None:
-    connection.execute(_manifest.delete())
-    connection.execute(_manifest.insert(), {"id": 1, "body": _encode(manifest)})
+def _between(after: int, until: int, kinds: Sequence[Any]) -> sql.Select:
+    tags = [kind.__struct_config__.tag for kind in kinds] + [IMPRESSION] * (Event in kinds)
+    wanted = log.c.kind.in_(tags) & log.c.position.between(after + 1, until)
+    return sql.select(log.c.position, log.c.body).where(wanted).order_by(log.c.position)

@@ -2,165 +2,209 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import datetime
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, time, timedelta
+from typing import TypeVar
 
-import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from floorwalker.data import events as event_columns
-from floorwalker.data import pages as page_columns
 from floorwalker.data.catalog import COLUMNS as CATALOG_COLUMNS
-from floorwalker.data.catalog import PRODUCT_ID, clean_rows, merge_rows, with_all_columns
-from floorwalker.data.changes import Erasure, Event, Page, ProductChange, digest
-from floorwalker.data.clock import wall_clock
+from floorwalker.data.changes import Erasure, Event, Page, ProductChange
+from floorwalker.data.clock import micros, wall_clock
 from floorwalker.data.errors import ShopError
-from floorwalker.data.events import IDENTITY
-from floorwalker.data.history import user_key, visitor_key
-from floorwalker.data.table import Table
-from floorwalker.store.folder import Folder, flush, new_name
-from floorwalker.store.log import Manifest
+from floorwalker.data.history import DAY
+from floorwalker.store import identities, parts
+from floorwalker.store.database import Busy
+from floorwalker.store.folder import Folder
+from floorwalker.store.intake import EVENTS, PAGES, Counts, Intake, Kind
+from floorwalker.store.manifest import Manifest, Part, crowded
+from floorwalker.store.products import changed
 
-FOLDED_AT_ONCE = 200_000  # entries of the log
+T = TypeVar("T")
+
+FOLDED_AT_ONCE = 20_000  # positions of the log
+_ALIASES = dict.fromkeys(["item", "title", "name"], pl.String)
 
 
 @contextmanager
-def open_tables(folder: Folder) -> Iterator[Tables]:
+def open_tables(folder: Folder, blocking: bool = True) -> Iterator[Tables]:
     """The tables, up to date with the log. What is done to them takes effect all together, or not at all."""
-    with folder.writing() as manifest:
+    with folder.writing(blocking) as manifest:
         tables = Tables(folder, manifest)
+        tables.fold()
+        yield tables
+        tables.commit()
+
+
+def read_tables(folder: Folder, read: Callable[[Tables], T], fold: bool = True) -> T:
+    """Read without holding up a writer or waiting for one. While one is at work, the newest changes are missing."""
+    if fold:
+        with suppress(Busy), open_tables(folder, blocking=False):
+            pass
+    while True:
+        edition, manifest = folder.log.edition()
         try:
-            tables.fold()
-            yield tables
-        except pl.exceptions.ComputeError as error:
-            raise ShopError(f"{folder.tables}: {error}") from error
-        folder.log.commit(tables.manifest)
+            with folder.disk():
+                return read(Tables(folder, manifest))
+        except (ShopError, pl.exceptions.PolarsError):
+            if folder.log.edition()[0] == edition:  # else a file was replaced under the reader
+                raise
+
+
+def current_catalog(folder: Folder) -> tuple[pl.DataFrame, int]:
+    """The catalog with every product change so far, and the position in the log that it reaches."""
+
+    def read(tables: Tables) -> tuple[pl.DataFrame, int]:
+        last = folder.log.last()
+        catalog = tables.changed_catalog(last)
+        if folder.log.manifest().catalog != tables.manifest.catalog:
+            raise ShopError("The catalog was replaced")
+        return tables.catalog() if catalog is None else catalog, last
+
+    return read_tables(folder, read, fold=False)
+
+
+def stored_columns(folder: Folder) -> list[str]:
+    """The catalog's columns."""
+    return read_tables(folder, lambda tables: tables.scan_catalog().collect_schema().names(), fold=False)
 
 
 class Tables:
     def __init__(self, folder: Folder, manifest: Manifest) -> None:
-        self._folder, self.manifest = folder, manifest
+        self._folder, self.manifest, self._committed = folder, manifest, manifest
 
     def catalog(self) -> pl.DataFrame:
         return self.scan_catalog().collect()
 
     def scan_catalog(self) -> pl.LazyFrame:
-        return self._scan([self.manifest.catalog] if self.manifest.catalog else [], CATALOG_COLUMNS)
+        return parts.scan(self._folder, [self.manifest.catalog] if self.manifest.catalog else [], CATALOG_COLUMNS)
+
+    def aliases(self) -> pl.DataFrame:
+        return parts.scan(self._folder, [self.manifest.aliases] if self.manifest.aliases else [], _ALIASES).collect()
 
     def events(self) -> pl.LazyFrame:
-        return self._scan(self.manifest.events, event_columns.COLUMNS)
+        return parts.scan(self._folder, self.manifest.events, EVENTS.columns)
 
     def pages(self) -> pl.LazyFrame:
-        return self._scan(self.manifest.pages, page_columns.COLUMNS)
+        return parts.scan(self._folder, self.manifest.pages, PAGES.columns)
+
+    def batches(self, kind: Kind) -> Iterator[pl.DataFrame]:
+        return (parts.scan(self._folder, [part]).collect() for part in self._parts(kind))
 
     def put_catalog(self, catalog: pl.DataFrame) -> None:
-        self.manifest = replace(self.manifest, catalog=self._write(catalog))
+        self.manifest = replace(self.manifest, catalog=parts.write_rows(self._folder, catalog, dated=False))
 
-    def add_events(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Store the events that are new, and return them."""
-        stored = self.events().select(IDENTITY)
-        unique = events.lazy().with_columns(IDENTITY).unique("identity", keep="first", maintain_order=True)
-        new = unique.join(stored, on="identity", how="anti", maintain_order="left").drop("identity").collect()
-        if new.height:
-            self.manifest = replace(self.manifest, events=(*self.manifest.events, self._write(new)))
-        return new
+    def put_aliases(self, aliases: pl.DataFrame) -> None:
+        self.manifest = replace(self.manifest, aliases=parts.write_rows(self._folder, aliases, dated=False))
+
+    def add_events(self, batches: Iterable[pl.DataFrame]) -> Counts:
+        """Store the events that are new, and neither expired nor an erased shopper's."""
+        if isinstance(batches, pl.DataFrame):  # SHIM
+            return batches.head(self._add(EVENTS, [batches], self.horizon()).added)  # SHIM
+        return self._add(EVENTS, batches, self.horizon())
+
+    def add_pages(self, batches: Iterable[pl.DataFrame]) -> Counts:
+        return self._add(PAGES, batches, self.horizon())
 
     def fold(self) -> None:
-        log = self._folder.log
-        head = max(log.head(), self.manifest.folded)
-        for after in range(self.manifest.folded, head, FOLDED_AT_ONCE):
-            until = min(after + FOLDED_AT_ONCE, head)
-            # What was on its way to the log when its shopper was erased is stopped here.
-            if events := log.read(after, until, [Event]):
-                self.add_events(without_erased(self._folder, _frame(events, event_columns.COLUMNS)))
-            if pages := log.read(after, until, [Page]):
-                name = self._write(without_erased(self._folder, _frame(pages, page_columns.COLUMNS)))
-                self.manifest = replace(self.manifest, pages=(*self.manifest.pages, name))
-            if changes := log.read(after, until, [ProductChange]):
-                self.put_catalog(_changed(self.catalog(), [change for _, change in changes]))
-        self.manifest = replace(self.manifest, folded=head)
+        if (last := self._folder.log.last()) > self.manifest.folded:
+            for kind, entry in ((EVENTS, Event), (PAGES, Page)):
+                self._add(kind, self._logged(kind, entry, last), self.manifest.horizon)
+            if (catalog := self.changed_catalog(last)) is not None:
+                self.put_catalog(catalog)
+            self.manifest = replace(self.manifest, folded=last)
 
-    def erase(self, user: str) -> int:
-        """Remove a user, and what their browsers did before they logged in. Says how many rows that was."""
-        logins = pl.concat(
-            table.filter(pl.col("user") == user).select("visitor") for table in (self.events(), self.pages())
+    def changed_catalog(self, until: int) -> pl.DataFrame | None:
+        """The catalog with the changes that are not folded yet, if there are any."""
+        changes = self._folder.log.read(self.manifest.folded, until, [ProductChange])
+        return changed(self.catalog(), [change for _, change in changes]) if changes else None
+
+    def horizon(self) -> datetime:
+        """The midnight that is `retention_days` before the newest event or page, and so never later than the clock's."""
+        days = self._folder.settings().retention_days
+        newest = max(
+            (part.newest for part in (*self.manifest.events, *self.manifest.pages) if part.newest), default=None
         )
-        visitors = logins.drop_nulls().unique().collect()["visitor"].to_list()
-        is_theirs = pl.coalesce(pl.col("user") == user, pl.col("visitor").is_in(visitors), False)
+        if days is None or newest is None:
+            return datetime.min
+        return datetime.combine(min(newest, wall_clock()) - timedelta(days), time())
+
+    def expire(self, horizon: datetime) -> None:
+        """Remove what is older. Its identities go too, so that it can be imported again if the horizon goes back."""
+        self.manifest = replace(self.manifest, horizon=horizon)
+        self.remove(pl.col("time") < horizon, lambda part: part.oldest is not None and part.oldest < horizon)
+        if old := [part for part in self.manifest.identities if part.oldest and part.oldest < horizon]:
+            self._merge_identities(old, first_day=micros(horizon) // DAY)
+
+    def remove(self, unwanted: pl.Expr, may_have: Callable[[Part], bool] = lambda _: True) -> int:
+        """Remove events and pages, a file at a time, and say how many."""
         removed = 0
-
-        def without(name: str) -> str:
-            nonlocal removed
-            table = self._scan([name], {})
-            removed += (theirs := table.select(is_theirs.sum()).collect().item())
-            return self._write(table.filter(~is_theirs).collect()) if theirs else name
-
-        events, pages = tuple(map(without, self.manifest.events)), tuple(map(without, self.manifest.pages))
-        self.manifest = replace(self.manifest, events=events, pages=pages)
-        erasure = Erasure([digest(key) for key in (user_key(user), *map(visitor_key, visitors))])
-        self._folder.log.erase(self.manifest, user, visitors, erasure, wall_clock())
+        for kind in (EVENTS, PAGES):
+            for part in filter(may_have, self._parts(kind)):
+                rows = parts.scan(self._folder, [part])
+                if count := rows.select(unwanted.sum()).collect().item():
+                    self._rewrite(kind, [part], rows.filter(~unwanted).collect())
+                    removed += count
         return removed
 
-    def _scan(self, names: Sequence[str], schema: dict) -> pl.LazyFrame:
-        paths = [self._folder.tables / name for name in names]
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False) if paths else pl.LazyFrame(schema=schema)
+    def commit(self, refused: Sequence[str] = (), erasure: Erasure | None = None) -> None:
+        """Switch to these tables and, in the same transaction, erase some shoppers from the log."""
+        if self.manifest == self._committed and erasure is None:
+            return
+        self._compact()
+        log, new = self._folder.log, set(self.manifest.tables()) - set(self._committed.tables())
+        self._folder.keep(*(self._folder.tables / part.name for part in new))
+        if erasure is None:
+            log.commit(self.manifest)
+        else:
+            log.erase(self.manifest, refused, erasure, wall_clock())
+        self._committed = self.manifest
+        log.trim(self.manifest.folded)
 
-    def _write(self, table: pl.DataFrame) -> str:
-        path = self._folder.tables / f"{new_name()}.parquet"
-        table.write_parquet(path, mkdir=True)
-        flush(path, path.parent)
-        return path.name
+    def _add(self, kind: Kind, batches: Iterable[pl.DataFrame], horizon: datetime) -> Counts:
+        intake = Intake(self._folder, self.manifest, kind)
+        files, known = intake.take(batches, horizon)
+        grown = {kind.name: (*self._parts(kind), *files), "identities": self.manifest.identities + known}
+        self.manifest = replace(self.manifest, **grown)
+        return intake.counts
+
+    def _logged(self, kind: Kind, entry: type, last: int) -> Iterator[pl.DataFrame]:
+        log = self._folder.log
+        for after in range(self.manifest.folded, last, FOLDED_AT_ONCE):
+            if lines := log.read_lines(after, min(after + FOLDED_AT_ONCE, last), entry):
+                try:
+                    yield pl.read_ndjson(lines, schema=kind.columns)
+                except pl.exceptions.ComputeError:
+                    raise ShopError(f"{log.database.name} is damaged. Restore a backup") from None
+
+    def _compact(self) -> None:
+        for kind in (EVENTS, PAGES):
+            while small := crowded(self._parts(kind), kind.full / 2):
+                self._rewrite(kind, small, parts.scan(self._folder, small).collect())
+        while small := crowded(self.manifest.identities, math.inf):
+            self._merge_identities(small)
+
+    def _rewrite(self, kind: Kind, old: Sequence[Part], rows: pl.DataFrame) -> None:
+        """Put the rows where the first of the `old` parts is, and drop those."""
+        files = self._parts(kind)
+        place, new = files.index(old[0]), [parts.write_rows(self._folder, rows)] if rows.height else []
+        later = [part for part in files[place:] if part not in old]
+        self.manifest = replace(self.manifest, **{kind.name: (*files[:place], *new, *later)})
+
+    def _merge_identities(self, old: Sequence[Part], first_day: float = -math.inf) -> None:
+        ranges = identities.by_range([parts.checked(self._folder, part) for part in old], sum(p.rows for p in old))
+        new = parts.write_identities(self._folder, (found[found["day"] >= first_day] for found in ranges))
+        others = [part for part in self.manifest.identities if part not in old]
+        self.manifest = replace(self.manifest, identities=(*others, *new))
+
+    def _parts(self, kind: Kind) -> tuple[Part, ...]:
+        return getattr(self.manifest, kind.name)
 
 
-def stored_columns(folder: Folder) -> list[str]:
-    """The catalog's columns, without the cost of folding the log."""
-    with folder.writing() as manifest:
-        return Tables(folder, manifest).scan_catalog().collect_schema().names()
+def without_erased(folder, rows):  # SHIM
+    from floorwalker.store import intake
 
-
-def without_erased(folder: Folder, events: pl.DataFrame) -> pl.DataFrame:
-    """Leave out what erased shoppers did before their erasure, so that an old file cannot bring them back."""
-    if not (erased := folder.log.erased()):
-        return events
-
-    def erased_at(column: str, key_of: Any) -> pl.Expr:
-        digests = {id_: digest(key_of(id_)) for id_ in events[column].drop_nulls().unique()}
-        times = {id_: erased[hashed] for id_, hashed in digests.items() if hashed in erased}
-        return pl.col(column).replace_strict(times, default=None, return_dtype=pl.Datetime("us"))
-
-    until = (
-        pl.when(pl.col("user").is_null()).then(erased_at("visitor", visitor_key)).otherwise(erased_at("user", user_key))
-    )
-    return events.filter((pl.col("time") > until).fill_null(True))
-
-
-def _frame(entries: list[tuple[int, Any]], schema: dict) -> pl.DataFrame:
-    records = [msgspec.to_builtins(entry, builtin_types=[datetime]) for _, entry in entries]
-    return pl.from_dicts(records, schema=schema)
-
-
-def _changed(catalog: pl.DataFrame, changes: list[ProductChange]) -> pl.DataFrame:
-    """A change names a product, a variant or a SKU, as an event does. Any other name is a new product's id."""
-    names = {change.id for change in changes}
-    variants_of: dict[str, list[str]] = {}
-    for name in (pl.when(pl.col("sku").is_first_distinct()).then("sku"), pl.col("id"), PRODUCT_ID):
-        named = catalog.select("id", name=name).filter(pl.col("name").is_in(names)).group_by("name").agg("id")
-        variants_of |= dict(named.rows())
-    latest: dict[str, dict[str, Any]] = defaultdict(dict)
-    for change in changes:
-        if change.id not in variants_of:
-            variants_of[change.id] = [change.id]
-            if group := change.values.get("group_id"):
-                variants_of.setdefault(group, []).append(change.id)
-        for variant in variants_of[change.id]:
-            latest[variant] |= change.values
-    alike: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
-    for variant, values in latest.items():
-        alike[tuple(sorted(values))].append({"id": variant, **values})
-    for rows in alike.values():
-        catalog = merge_rows(catalog, clean_rows(Table.of_records(rows, "the change log")))
-    return with_all_columns(catalog).drop_nulls("title")  # a change may have raced with its product's removal
+    return intake.without_erased(rows, folder.log.erased())
