@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from floorwalker.data.clock import wall_clock
+from floorwalker.data.errors import NotFound
 
 DOCUMENT = "experiments"  # its name in the change log
 DAYS = 14  # whole weeks, since weekends differ
@@ -15,7 +16,9 @@ DAYS = 14  # whole weeks, since weekends differ
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$(?!\n)", max_length=64)]
 ArmName = Literal["control", "treatment"]
 Metric = Literal["click_rate", "conversion", "revenue"]
+State = Literal["running", "stopped", "complete"]  # a stopped one was cut short
 Verdict = Literal["too early", "better", "worse", "mixed", "no clear difference", "unbalanced"]
+LABELS: dict[Metric, str] = {"click_rate": "click rate", "conversion": "conversion", "revenue": "revenue per shopper"}
 
 
 class Arm(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -41,9 +44,10 @@ class Experiment(Plan, frozen=True, kw_only=True):
     started: datetime
     ends: datetime  # as planned, or when it was stopped
 
-    @property
-    def planned_end(self) -> datetime:
-        return self.started + timedelta(days=self.days)
+    def state(self, now: datetime) -> State:
+        if now < self.ends:
+            return "running"
+        return "stopped" if self.ends < self.started + timedelta(days=self.days) else "complete"
 
     @property
     def snapshots(self) -> set[str]:
@@ -71,6 +75,13 @@ class Experiments(msgspec.Struct, frozen=True):
     def running(self) -> Experiment | None:
         """An experiment ends by itself, so ask at every request."""
         return self.all[-1] if self.all and wall_clock() < self.all[-1].ends else None
+
+    def named(self, name: str | None) -> Experiment:
+        """With no name, the latest."""
+        for experiment in reversed(self.all):
+            if name in (None, experiment.name):
+                return experiment
+        raise NotFound(f"There is no experiment named {name!r}" if name else "No experiment has been started")
 
 
 class Listing(msgspec.Struct):
@@ -110,7 +121,7 @@ class Balance(msgspec.Struct, kw_only=True):
 
 class ExperimentReport(msgspec.Struct, kw_only=True):
     experiment: Experiment
-    state: Literal["running", "stopped", "complete"]  # a stopped one was cut short
+    state: State
     verdict: Verdict  # on the treatment
     summary: str  # the verdict and its reason, in words
     control: ArmCounts

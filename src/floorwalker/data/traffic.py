@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from floorwalker.data.spreadsheet import to_csv
+
 MAX_DAYS = 731
 MAX_ROWS = 100_000
 
@@ -68,3 +70,9 @@ class Traffic(msgspec.Struct, kw_only=True):
     no_results: list[QueryFigures]  # of the searches that found nothing and were not redirected
     no_clicks: list[QueryFigures]  # queries that found products, of which none was ever chosen
     rewrites: list[Rewrite]
+
+    def csv(self, table: TableName) -> bytes:
+        """One of the lists, for a spreadsheet."""
+        kind = {"series": Period, "rewrites": Rewrite}.get(table, QueryFigures)
+        names = sorted(kind.__struct_fields__, key=lambda name: name not in ("start", "query", "rewritten"))
+        return to_csv(names, ([getattr(row, name) for name in names] for row in getattr(self, table)))

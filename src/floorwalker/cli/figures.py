@@ -1,0 +1,106 @@
+"""Traffic and experiments in a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from rich.table import Column, Table
+
+from floorwalker.cli.display import out, plain, say
+from floorwalker.data.clock import wall_clock
+from floorwalker.data.experiments import LABELS, Arm, Estimate, Experiment, ExperimentReport, Listing
+from floorwalker.data.traffic import Figures, Traffic
+
+BARS = " ▁▂▃▄▅▆▇█"
+FIGURES = "searches", "clicked", "bought", "revenue"
+
+
+def show_traffic(traffic: Traffic) -> None:
+    totals = traffic.totals
+    say(f"{traffic.since} to {traffic.until}, {traffic.timezone}", "bold")
+    if not totals.searches:
+        say("There were no searches in these days.")
+        return
+    most = max(period.searches for period in traffic.series)
+    bars = "".join(BARS[-(-period.searches * (len(BARS) - 1) // most)] for period in traffic.series)
+    say(f"{totals.searches:,} searches by {totals.shoppers:,} shoppers. By {traffic.step}: {bars}")
+    rates = {"Clicked": totals.click_rate, "Bought": totals.conversion, "Found nothing": totals.no_results_rate}
+    say(" ".join(f"{name}: {rate:.1%}." for name, rate in rates.items() if rate is not None))
+    unpriced = f" Purchases with no price: {traffic.unpriced:,}." if traffic.unpriced else ""
+    say(f"Revenue: {totals.revenue:,.2f} from search, and {traffic.shop_revenue:,.2f} in all.{unpriced}")
+    if latency := traffic.latency:
+        say(f"Latency: median {latency.p50_ms:.1f} ms, p95 {latency.p95_ms:.1f} ms, p99 {latency.p99_ms:.1f} ms.")
+    _table(["Top queries"], FIGURES, ([row.query, *_figures(row)] for row in traffic.top_queries))
+    for title, rows in ("No results", traffic.no_results), ("No clicks", traffic.no_clicks):
+        _table(
+            [title], ["searches", "shoppers"], ([row.query, f"{row.searches:,}", f"{row.shoppers:,}"] for row in rows)
+        )
+    _table(
+        ["Rewrites", "to"],
+        FIGURES,
+        (
+            [row.query, row.rewritten + ("" if row.active else " (no longer)"), *_figures(row)]
+            for row in traffic.rewrites
+        ),
+    )
+
+
+def show_experiment(experiment: Experiment) -> None:
+    state = experiment.state(wall_clock())
+    say(
+        f"{experiment.name}: {state}, {experiment.started:%Y-%m-%d %H:%M} to {experiment.ends:%Y-%m-%d %H:%M} UTC",
+        "bold",
+    )
+    say(f"Control, {1 - experiment.share:.0%} of shoppers: {_changes(experiment.control)}")
+    say(f"Treatment, {experiment.share:.0%} of shoppers: {_changes(experiment.treatment)}")
+
+
+def show_listing(listing: Listing) -> None:
+    for experiment in listing.experiments:
+        show_experiment(experiment)
+    if not listing.experiments:
+        say("No experiment has been started.")
+
+
+def show_report(report: ExperimentReport) -> None:
+    show_experiment(report.experiment)
+    rows = [["shoppers", f"{report.control.shoppers:,}", f"{report.treatment.shoppers:,}", "", ""]]
+    for metric in report.metrics:
+        form = ",.2f" if metric.metric == "revenue" else ".2%"
+        means = _number(metric.control, form), _number(metric.treatment, form)
+        rows.append([LABELS[metric.metric], *means, _estimate(metric.difference, form), _estimate(metric.lift, ".1%")])
+    _table([""], ["control", "treatment", "difference", "lift"], rows)
+    out.print()
+    say(report.summary, "bold")
+    if report.balance.ok and report.balance.share is not None:
+        say(
+            f"The split is as planned. Shoppers who met both arms, and count in their first: {report.crossed:,}.", "dim"
+        )
+
+
+def _table(texts: Sequence[str], numbers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(
+        *texts, *(Column(name, justify="right") for name in numbers), box=None, header_style="dim", pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*map(plain, row))
+    if table.rows:
+        out.print("", table)
+
+
+def _figures(row: Figures) -> list[str]:
+    return [f"{row.searches:,}", _number(row.click_rate, ".1%"), _number(row.conversion, ".1%"), f"{row.revenue:,.2f}"]
+
+
+def _number(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _estimate(estimate: Estimate, form: str) -> str:
+    value, low, high = (_number(number, f"+{form}") for number in (estimate.value, estimate.low, estimate.high))
+    return value if estimate.low is None else f"{value} ({low} to {high})"
+
+
+def _changes(arm: Arm) -> str:
+    usual = msgspec.structs.asdict(Arm())
+    changed = {name: value for name, value in msgspec.structs.asdict(arm).items() if value != usual[name]}
+    return ", ".join(f"{name}={value or 'false'}" for name, value in changed.items()) or "the shop as it is"
