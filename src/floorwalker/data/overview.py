@@ -1,0 +1,33 @@
+"""What the staff can look up: the catalog's columns, and shoppers with what they did."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+
+class Overview(msgspec.Struct):
+    snapshot: str
+    products: int
+    facets: list[str]  # the public columns whose values are worth listing
+    flags: list[str]  # those of them that hold true and false
+    numbers: list[str]  # those that take a range and a sort order
+
+
+class Action(msgspec.Struct):
+    event: str
+    time: datetime
+    item: str
+    fields: dict[str, Any]
+    rating: float | None
+
+
+class ShopperRecord(msgspec.Struct):
+    """A customer or a browser, as the ranker knows them."""
+
+    user: str | None
+    visitor: str | None
+    actions: int
+    purchases: int
+    brands: list[str]  # those that they met most
+    latest: list[Action]  # newest first
