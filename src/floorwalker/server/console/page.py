@@ -1,0 +1,39 @@
+"""The console's page and its files. They hold nothing of the shop's, so they need no key."""
+
+import re
+from pathlib import Path
+
+from litestar import MediaType, Request, Response, get
+from litestar.datastructures import CacheControlHeader
+from litestar.response import Redirect
+from litestar.static_files import create_static_files_router
+
+STATIC = Path(__file__).with_name("static")
+PICTURE_HOSTS = "floorwalker-pictures"  # a cookie: the origins from which this browser's user chose to load pictures
+MAX_PICTURE_HOSTS = 20
+_ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(:\d{1,5})?")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src {images}; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"  # so that no string can be parsed as markup
+)
+
+
+@get("/")
+async def home() -> Redirect:
+    return Redirect("/console")
+
+
+@get("/console")
+async def page(request: Request) -> Response:
+    hosts = list(filter(_ORIGIN.fullmatch, request.cookies.get(PICTURE_HOSTS, "").split("|")))[:MAX_PICTURE_HOSTS]
+    headers = {
+        "Content-Security-Policy": _POLICY.format(images=" ".join(["'self'", *hosts])),
+        "Referrer-Policy": "no-referrer",
+        "Cross-Origin-Opener-Policy": "same-origin",
+        "Cache-Control": "no-store",
+    }
+    return Response((STATIC.parent / "page.html").read_bytes(), media_type=MediaType.HTML, headers=headers)
+
+
+files = create_static_files_router("/console/static", [STATIC], cache_control=CacheControlHeader(no_cache=True))

@@ -1,0 +1,86 @@
+// The filters beside the results.
+
+import { search } from "../parts/api.js";
+import { h } from "../parts/dom.js";
+import { columnName, count } from "../parts/format.js";
+import { input } from "../parts/forms.js";
+import { button } from "../parts/ui.js";
+
+const SHOWN = 5; // values of a facet, until it is expanded
+const EXPANDED = 50;
+const MAX_FACETS = 50; // the server's limit
+const FIRST = ["category", "brand", "price", "color", "size"];
+const FLAGS = { true: "Yes", false: "No" };
+
+const placeOf = (name) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
+const columnsOf = (shop) => [...shop.facets, ...shop.numbers].sort((a, b) => placeOf(a) - placeOf(b)).slice(0, MAX_FACETS);
+
+/** A facet that is filtered on is counted without its own filter, so that a second value can be ticked. */
+export async function searchWithFacets(shop, request) {
+  const alone = Object.keys(request.filters).map((name) => {
+    const { [name]: _, ...filters } = request.filters;
+    return search({ ...request, filters, facets: [name], limit: 0 });
+  });
+  const [found, ...others] = await Promise.all([search({ ...request, facets: columnsOf(shop) }), ...alone]);
+  Object.assign(found.facets, ...others.map((other) => other.facets));
+  Object.assign(found.ranges, ...others.map((other) => other.ranges));
+  return found;
+}
+
+export function facetPanel(scene) {
+  const expanded = new Set();
+  let isOpen = matchMedia("(min-width: 900px)").matches;
+
+  function filter(name, value) {
+    const { [name]: _, ...others } = scene.state.filters;
+    scene.change({ filters: value == null ? others : { ...others, [name]: value } });
+  }
+
+  function values(name, counts) {
+    const isFlag = scene.shop.flags.includes(name);
+    const chosen = [scene.state.filters[name] ?? []].flat().map(String);
+    const all = [...new Set([...Object.keys(counts), ...chosen])].sort((a, b) => (counts[b] ?? 0) - (counts[a] ?? 0));
+    const shown = all.filter((value, n) => n < (expanded.has(name) ? EXPANDED : SHOWN) || chosen.includes(value));
+    function tick(value, isTicked) {
+      if (isFlag) return filter(name, isTicked ? value === "true" : null);
+      const next = isTicked ? [...chosen, value] : chosen.filter((other) => other !== value);
+      filter(name, next.length ? next : null);
+    }
+    const row = (value) => {
+      const onchange = (event) => tick(value, event.target.checked);
+      const box = h("input", { type: "checkbox", checked: chosen.includes(value), "data-key": `${name} ${value}`, onchange });
+      const label = isFlag ? FLAGS[value] : name === "category" ? value.split(" > ").at(-1) : value;
+      return h("label", { title: value }, box, h("span", label), h("small", count(counts[value] ?? 0)));
+    };
+    const toggle = () => (expanded.delete(name) || expanded.add(name), scene.change({}));
+    const more = button(expanded.has(name) ? "Fewer" : "More", toggle, { look: "link", key: `more ${name}` });
+    return all.length > 0 && [shown.map(row), all.length > SHOWN && more];
+  }
+
+  function range(name, ends) {
+    const bounds = scene.state.filters[name] ?? [null, null];
+    const boxes = ["from", "to"].map((word, n) => {
+      const named = { "aria-label": `${columnName(name)} ${word}`, "data-key": `${name} ${word}` };
+      return input(bounds[n], { type: "number", step: "any", placeholder: ends?.[n], onchange, ...named });
+    });
+    function onchange() {
+      const typed = boxes.map((box) => (box.value === "" ? null : box.valueAsNumber));
+      filter(name, typed.some((bound) => bound != null) ? typed : null);
+    }
+    return (ends || Object.hasOwn(scene.state.filters, name)) && h(".range", boxes[0], "to", boxes[1]);
+  }
+
+  function draw(found) {
+    const groups = columnsOf(scene.shop).map((name) => {
+      const body = scene.shop.numbers.includes(name) ? range(name, found.ranges[name]) : values(name, found.facets[name] ?? {});
+      return body && h("fieldset", h("legend", columnName(name)), body);
+    });
+    const used = Object.keys(scene.state.filters).length;
+    const clear = used > 0 && button("Clear filters", () => scene.change({ filters: {} }), { look: "link" });
+    const summary = h("summary", { "data-key": "filters" }, used ? `Filters (${used})` : "Filters");
+    const body = groups.some(Boolean) ? groups : h("p.muted", "Nothing to filter.");
+    return h("details.facets", { open: isOpen, ontoggle: (event) => (isOpen = event.target.open) }, summary, clear, body);
+  }
+
+  return { draw };
+}
