@@ -49,6 +49,10 @@ class Server:
         with suppress(httpx.TransportError):
             return self.client.get("/health").is_success
 
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(PATIENCE) == 0
+
     def kill(self):
         """With its workers, and with no chance to tidy up."""
         with suppress(ProcessLookupError):

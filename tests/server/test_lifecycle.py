@@ -2,12 +2,14 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from server.running import KEYS, PATIENCE, running, until
+from prometheus_client.parser import text_string_to_metric_families
+from server.running import ADMIN_KEY, KEYS, SEARCH_KEY, running, until
 from shop.samples import CATALOG, ids, stored
 
 from floorwalker import Shop, ShopError
 from floorwalker.data.requests import SearchRequest
-from floorwalker.server.pages import PageWriter, page_of
+from floorwalker.server.pages import PageWriter
+from floorwalker.store.folder import Folder
 
 ASKED = 20  # times, on new connections, so that both workers answer
 
@@ -31,7 +33,7 @@ def first_hits(server, **body):
 def test_every_worker_follows_events_changes_and_erasures(two_workers, shared):
     two_workers.post("events", events=[{"user": "u", "event": "click", "item": "mug-c"}]).raise_for_status()
     assert first_hits(two_workers, query="mug", user="u") == {"mug-c"}
-    shared.erase_user("u")
+    assert two_workers.post("admin/erase", user="u").json()["rows"] >= 1
     assert first_hits(two_workers, query="mug", user="u") == {"mug-a"}
     shared.update_products([{"id": "0042", "price": 1}])
     assert first_hits(two_workers, query="desk", sort="price") == {"0042"}
@@ -44,6 +46,46 @@ def test_every_worker_switches_to_a_new_build_and_no_request_fails(two_workers, 
         until(lambda: two_workers.ids("search", query="oak desk")[0] == "0042" and build.done())
     assert build.result().products == 7
     assert first_hits(two_workers, query="wool blanket") == {"new"}
+
+
+@pytest.mark.parametrize("between", [{"event": "click"}, {"event": "view", "search_id": None}])
+def test_pages_neither_repeat_nor_skip_when_a_click_comes_between_them(two_workers, shared, between):
+    for n in range(ASKED // 2):
+        who = {"key": SEARCH_KEY, "visitor": f"{between['event']}-{n}"}
+        first = two_workers.post("search", query="mug", limit=2, **who).json()
+        event = {"visitor": who["visitor"], "item": "mug-c", "search_id": first["search_id"]} | between
+        two_workers.post("events", SEARCH_KEY, events=[event]).raise_for_status()
+        if not event["search_id"]:  # then only the logged page tells another worker of the search
+            until(lambda who=who: Folder(shared.path).log.latest_pages(None, who["visitor"], 1))
+        second = two_workers.post("search", query="mug", limit=2, offset=2, **who).json()
+        assert [hit["id"] for hit in first["hits"] + second["hits"]] == ["mug-a", "mug-b", "mug-c"]
+        assert second["search_id"] == first["search_id"]
+        assert two_workers.ids("search", query="mug", **who)[0] == "mug-c"
+
+
+def test_admin_routes_change_products_and_rules_in_every_worker(two_workers):
+    admin = {"Authorization": f"Bearer {ADMIN_KEY}"}
+    rule = two_workers.post("admin/rules", kind="pin", query="mug", item="mug-b").raise_for_status().json()
+    assert first_hits(two_workers, query="mugs") == {"mug-b"}
+    assert two_workers.client.get("/v1/admin/rules", headers=admin).json() == {"rules": [rule]}
+    two_workers.post("admin/products", products=[{"id": "mug-b", "in_stock": False}]).raise_for_status()
+    assert first_hits(two_workers, query="mugs") == {"mug-a"}
+    two_workers.post("admin/products", products=[{"id": "mug-b", "in_stock": True}]).raise_for_status()
+    removals = [two_workers.client.delete(f"/v1/admin/rules/{rule['id']}", headers=admin) for _ in range(2)]
+    assert [answer.status_code for answer in removals] == [204, 404]
+    assert first_hits(two_workers, query="mugs") == {"mug-a"}
+
+
+def test_metrics_add_up_over_the_workers(two_workers):
+    def understood():
+        families = text_string_to_metric_families(two_workers.client.get("/metrics").text)
+        wanted = "floorwalker_requests_total", {"route": "/v1/understand", "status": "200"}
+        return sum(sample.value for family in families for sample in family.samples if sample[:2] == wanted)
+
+    for _ in range(ASKED):
+        two_workers.post("understand", query="mug")
+    assert {understood() for _ in range(4)} == {ASKED}
+    assert two_workers.client.get("/ready").json()["status"] == "ready"
 
 
 def test_an_acknowledged_event_survives_a_kill(shop):
@@ -69,8 +111,7 @@ def test_pages_shown_just_before_a_stop_reach_the_next_build_with_their_clicks(s
             click = {"visitor": visitor, "event": "click", "item": "mug-c", "search_id": search_id}
             server.post("events", events=[click]).raise_for_status()
         server.post("search", query="desk").raise_for_status()
-        server.process.terminate()
-        assert server.process.wait(PATIENCE) == 0
+        server.stop()
     report = shop.build()
     assert (report.searches, report.unattributed) == (6, 0)
     assert ids(shop.search("mug"))[0] == "mug-c"
@@ -83,6 +124,6 @@ def test_pages_wait_while_the_log_cannot_be_written(shop):
 
     shop.log_pages = busy_once
     with PageWriter(shop) as writer:
-        writer.add(page_of(SearchRequest(query="mug"), shop.search("mug")))
+        writer.add(shop.show(SearchRequest(query="mug")).page)
         until(lambda: "log_pages" not in vars(shop))
     assert stored(shop, "pages")["query"].to_list() == ["mug"]

@@ -1,14 +1,15 @@
 import stat
+import time
 
 import pytest
 
 from floorwalker import InputError, ShopError
-from floorwalker.store.keys import Keys, read_keys
+from floorwalker.store.keys import Keys, read_keys, rotate_key
 
 
 @pytest.fixture(autouse=True)
 def no_keys_given(monkeypatch):
-    for name in ("SEARCH", "ADMIN"):
+    for name in ("SEARCH", "ADMIN", "TOKEN"):
         monkeypatch.setenv(f"FLOORWALKER_{name}_KEY", "")
 
 
@@ -22,14 +23,28 @@ def test_keys_are_made_once_for_the_owners_eyes(tmp_path):
 def test_the_environment_comes_first(tmp_path, monkeypatch):
     made = read_keys(tmp_path)
     monkeypatch.setenv("FLOORWALKER_ADMIN_KEY", "secret")
-    assert read_keys(tmp_path) == Keys(made.search, "secret")
+    assert read_keys(tmp_path) == Keys(made.search, "secret", made.token)
     monkeypatch.setenv("FLOORWALKER_SEARCH_KEY", "secret")
     with pytest.raises(InputError, match="must differ"):
         read_keys(tmp_path)
 
 
+def test_a_variable_may_keep_earlier_keys_working_and_is_not_rotated(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLOORWALKER_SEARCH_KEY", "new old")
+    assert read_keys(tmp_path).accepted("search") == ["new", "old"]
+    with pytest.raises(InputError, match="FLOORWALKER_SEARCH_KEY"):
+        rotate_key(tmp_path, "search", 0)
+
+
+def test_a_rotated_key_lasts_for_its_overlap(tmp_path, monkeypatch):
+    old, new = read_keys(tmp_path), rotate_key(tmp_path, "token", 2)
+    assert (new.accepted("token"), new.accepted("admin")) == ([new.token, old.token], [old.admin])
+    monkeypatch.setattr(time, "time", lambda later=time.time() + 7201: later)
+    assert new.accepted("token") == [new.token]
+
+
 def test_an_empty_key_is_refused_since_it_would_admit_anyone(tmp_path):
-    (tmp_path / "keys.json").write_text('{"search": "public", "admin": ""}')
+    (tmp_path / "keys.json").write_text('{"search": "public", "admin": "", "token": "secret"}')
     with pytest.raises(InputError, match="not be empty"):
         read_keys(tmp_path)
 

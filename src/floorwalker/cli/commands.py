@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from floorwalker.cli import asking, building, demo, display, evaluating, importing, keeping, serving, traffic
+from floorwalker.cli import (
+    asking,
+    building,
+    demo,
+    display,
+    evaluating,
+    importing,
+    keeping,
+    merchandising,
+    serving,
+    traffic,
+)
 from floorwalker.data.errors import InputError, ShopError
 
 app = typer.Typer(
@@ -13,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for topic in (demo, importing, building, asking, evaluating, serving, traffic, keeping):
+for topic in (demo, importing, building, asking, evaluating, serving, merchandising, traffic, keeping):
     app.add_typer(topic.commands)
 
 

@@ -7,8 +7,10 @@ import typer
 from typer import Option
 
 import floorwalker
+from floorwalker.cli import display
 from floorwalker.cli.display import say
-from floorwalker.cli.options import Folder
+from floorwalker.cli.options import AsJson, Folder
+from floorwalker.data.requests import KeyName
 
 commands = typer.Typer()
 
@@ -32,3 +34,21 @@ def serve(
 def show_serving(folder: Path, host: str, port: int) -> None:
     say(f"Serving {folder} at http://{f'[{host}]' if ':' in host else host}:{port}")
     say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")
+
+
+@commands.command()
+def keys(
+    folder: Folder,
+    rotate: Annotated[KeyName | None, Option(help="Replace this key. Running servers follow in a second.")] = None,
+    overlap: Annotated[float, Option(min=0, help="Hours for which the old key still works.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Print the server's keys, or replace one."""
+    shop = floorwalker.Shop(folder)
+    found = shop.rotate_key(rotate, overlap_hours=overlap) if rotate else shop.keys()
+    if as_json:
+        display.show_json({"search": found.search, "admin": found.admin, "token": found.token})
+        return
+    say(f"search  {found.search}  (public: for the storefront's pages)")
+    say(f"admin   {found.admin}  (secret: for your back end and the console)")
+    say(f"token   {found.token}  (secret: signs customers' tokens)")

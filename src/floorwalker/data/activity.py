@@ -12,6 +12,7 @@ from floorwalker.data.arrays import Ragged, starts_of
 from floorwalker.data.catalog import PRODUCT_ID, item_names
 from floorwalker.data.history import DAY, STRENGTHS, Histories, History, user_key, visitor_key
 from floorwalker.data.ids import UNKNOWN, IdMap
+from floorwalker.data.trust import trusted
 
 CLICK_WINDOW = DAY // 48  # a click with no search id belongs to its shopper's search of the last half hour
 PURCHASE_WINDOW = 7 * DAY  # a cart or purchase with none belongs to the search in which the product was clicked
@@ -23,12 +24,13 @@ class Activity:
 
     `events` has `time` (microseconds), `event`, `search_id`, `query`, `position`, `rating`, `order_id`, `product`
     (null if not in the catalog), `user` and `visitor` (numbers in `owners`), and `organic`, which is false where
-    a pin or a sort order placed the product.
+    a pin or a sort order placed the product. If any came from the public, it also has `sender` and `served`.
     """
 
     events: pl.DataFrame
     owners: IdMap
     n_products: int
+    latest: int = 0  # the time of any newer event that was left out
 
     @classmethod
     def of(cls, catalog: pl.DataFrame, events: pl.DataFrame) -> Self:
@@ -44,8 +46,18 @@ class Activity:
             visitor=_number("visitor", visitors, pl.int_range(len(visitors), eager=True) + len(users)),
             organic=pl.col("organic").fill_null(True) if "organic" in events.columns else True,
         )
+        if "sender" in events.columns and events["sender"].is_not_null().any():
+            served = pl.col("served").fill_null(False) if "served" in events.columns else pl.lit(False)
+            numbered = numbered.hstack(events.select("sender", served=served))
         owners = IdMap.of([*map(user_key, users), *map(visitor_key, visitors)])
         return cls(numbered.sort("time", maintain_order=True), owners, catalog.select(PRODUCT_ID.n_unique()).item())
+
+    def trusted(self) -> Activity:
+        """With only the events that may weigh on other shoppers' rankings."""
+        if "sender" not in self.events.columns:
+            return self
+        events = trusted(self._owned).drop("owner", "shopper", "sender", "served")
+        return Activity(events, self.owners, self.n_products, self.now)
 
     def before(self, time: int) -> Activity:
         """The log as it stood just before a time, with the same numbering."""
@@ -54,22 +66,16 @@ class Activity:
     @property
     def now(self) -> int:
         """The time of the newest event."""
-        return self.events["time"][-1] if self.events.height else 0
+        return max(self.latest, self.events["time"][-1] if self.events.height else 0)
 
     @cached_property
     def links(self) -> pl.DataFrame:
-        """(`user`, `visitor`, `time`): when each visitor first logged in, and as whom."""
-        return (
-            self.events.select("user", "visitor", "time")
-            .drop_nulls()
-            .unique("visitor", keep="first", maintain_order=True)
-        )
+        return logins_of(self.events)
 
     @cached_property
     def _owned(self) -> pl.DataFrame:
         """The events with their `owner`, and their `shopper`: the owner, or the user that a visitor became."""
-        became = pl.col("visitor").replace(self.links["visitor"], self.links["user"])
-        return self.events.with_columns(owner=pl.coalesce("user", "visitor"), shopper=pl.coalesce("user", became))
+        return self.events.with_columns(owner=pl.coalesce("user", "visitor"), shopper=shopper_of(self.links))
 
     @cached_property
     def actions(self) -> pl.DataFrame:
@@ -111,7 +117,7 @@ class Activity:
 
     @cached_property
     def _joined(self) -> tuple[pl.DataFrame, pl.DataFrame, int]:
-        events = _attribute(self._owned.filter(pl.col("event") != "rating")).drop_nulls("search_id")
+        events = attribute(self._owned.filter(pl.col("event") != "rating")).drop_nulls("search_id")
         first_known = (pl.col(name).drop_nulls().first() for name in ("query", "shopper"))
         searches = (
             events.group_by("search_id", maintain_order=True)
@@ -143,6 +149,15 @@ class Activity:
         return searches.drop("search_id"), outcomes, self.events.filter(kind == "click").height - attributed
 
 
+def logins_of(events: pl.DataFrame) -> pl.DataFrame:
+    """(`user`, `visitor`, `time`): when each visitor first logged in, and as whom."""
+    return events.select("user", "visitor", "time").drop_nulls().unique("visitor", keep="first", maintain_order=True)
+
+
+def shopper_of(logins: pl.DataFrame) -> pl.Expr:
+    return pl.coalesce("user", pl.col("visitor").replace(logins["visitor"], logins["user"]))
+
+
 def _number(name: str, ids: pl.Series, numbers: pl.Series) -> pl.Expr:
     return pl.col(name).replace_strict(ids, numbers.cast(pl.Int32), default=None, return_dtype=pl.Int32)
 
@@ -151,7 +166,7 @@ def _with_strength(events: pl.DataFrame) -> pl.DataFrame:
     return events.with_columns(strength=pl.col("event").replace_strict(STRENGTHS, default=0.0, return_dtype=pl.Float32))
 
 
-def _attribute(events: pl.DataFrame) -> pl.DataFrame:
+def attribute(events: pl.DataFrame) -> pl.DataFrame:
     """Give a search id to the events that lack one but plainly belong to a search."""
     kind, search_id = pl.col("event"), pl.col("search_id")
     made_up = pl.format("\x1f{}", pl.int_range(pl.len()))

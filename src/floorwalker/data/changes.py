@@ -44,6 +44,7 @@ class Page(msgspec.Struct, tag="page", omit_defaults=True, kw_only=True):
     rewritten: str | None = None
     filters: str | None = None  # as JSON
     sort: str | None = None
+    offset: int = 0
     total: int
     ranker: str
     snapshot: str

@@ -9,5 +9,9 @@ class ShopError(RuntimeError):
     """The shop is in no state to do this: not built yet, busy, damaged or from a newer release."""
 
 
+class NotFound(InputError):
+    """What was named, such as a rule, does not exist."""
+
+
 class WouldRemoveMost(InputError):
     """A catalog would replace most of the products, which is more often a mistake than not."""

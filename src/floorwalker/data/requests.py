@@ -13,6 +13,11 @@ Text = Annotated[str, Meta(max_length=512)]
 Id = Annotated[str, Meta(min_length=1, max_length=512)]
 Limit = Annotated[int, Meta(ge=0, le=1000)]
 Kind = Literal["for-you", "similar", "bought-together", "buy-again", "trending"]
+KeyName = Literal["search", "admin", "token"]
+
+
+def filters_as_json(filters: dict[str, Any] | None) -> str | None:
+    return msgspec.json.encode(filters, enc_hook=str).decode() if filters else None
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -28,6 +33,7 @@ class SearchRequest(Request, frozen=True, kw_only=True):
     query: Text = ""
     filters: dict[str, Any] | None = None
     facets: Annotated[tuple[str, ...], Meta(max_length=50)] = ()
+    facet_limit: Annotated[int, Meta(ge=1, le=1000)] = 1000  # values of each facet
     facet_query: Text | None = None  # count only the values that have a word which begins so
     sort: Text | None = None
     limit: Limit = 10
@@ -36,6 +42,7 @@ class SearchRequest(Request, frozen=True, kw_only=True):
     rewrite: bool = True
     product_type: bool = True
     prefix: bool = False
+    fill: bool = True  # whether looser matches fill a short first page
     highlight: bool = False
     explain: bool = False
 
@@ -45,6 +52,7 @@ class RecommendRequest(Request, frozen=True, kw_only=True):
     kind: Kind | None = None
     filters: dict[str, Any] | None = None
     limit: Limit = 10
+    fill: bool = True  # whether popular products stand in where too little is known
     explain: bool = False
 
 

@@ -25,7 +25,7 @@ class Results(msgspec.Struct, kw_only=True):
     product_type: str | None = None
     search_id: str
     ranker: str  # what ordered the hits
-    fallback: bool = False  # too little is known for the recommendations asked for, so these are popular products
+    fallback: bool = False  # popular products, as too little is known to recommend; or text order, as NAM failed
     snapshot: str
 
 

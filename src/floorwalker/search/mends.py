@@ -51,13 +51,13 @@ def _is_in_code(query: Query, word: Word) -> bool:
 
 def _of_real_word(query: Query, place: int) -> Iterator[Mend]:
     if len(text := query.words[place].text) >= SHORTEST_DOUBTED:
-        near = query.index.speller.candidates(text, 4)
+        near = query.index.near(text, 4)
         yield from (Mend(place, place + 1, word, cost) for word, cost in near if cost <= REAL_WORD_COST)
 
 
 def _of_unknown_word(query: Query, place: int, phrases: RobustCache) -> Iterator[Mend]:
     index, words, text = query.index, query.words, query.words[place].text
-    yield from (Mend(place, place + 1, word, cost) for word, cost in index.speller.candidates(text))
+    yield from (Mend(place, place + 1, word, cost) for word, cost in index.near(text))
     for cut in range(1, len(text)):
         if _is_split(index, text[:cut], text[cut:]):
             yield Mend(place, place + 1, f"{text[:cut]} {text[cut:]}", SPACE_COST)
@@ -73,7 +73,7 @@ def _of_unknown_word(query: Query, place: int, phrases: RobustCache) -> Iterator
                     yield Mend(start, end, match.query, (1 - match.similarity) * len(typed))
             if end - start == 2:
                 joined = typed.replace(" ", "")
-                for word, cost in [(joined, 0.0)] if joined in index.spellings else index.speller.candidates(joined, 2):
+                for word, cost in [(joined, 0.0)] if joined in index.spellings else index.near(joined, 2):
                     yield Mend(start, end, word, cost + SPACE_COST)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +22,23 @@ BRAND_WEIGHT = 1.5  # times the share of their recent actions that went to its b
 SIMILAR_WEIGHT = 0.5
 AFFINITY_WEIGHT = 0.5
 
+logger = logging.getLogger(__name__)
+
 
 class Ranking(NamedTuple):
     places: np.ndarray  # among the candidates, best first
     scores: np.ndarray
     ranker: str
+    failed: bool = False  # NAM should have ordered them
+    pinned: Container[int] = ()  # the places that a rule put where they are
 
 
-def untrained(matches: Matches, candidates: Candidates, profile: Profile, depth: int) -> Ranking:
+def untrained(
+    matches: Matches, candidates: Candidates, profile: Profile, depth: int, lifts: np.ndarray | None = None
+) -> Ranking:
     """The first `depth` by fixed weights. It also chooses what NAM gets to see."""
     scores = untrained_scores(matches, candidates, profile)
+    scores = scores if lifts is None else scores + lifts
     places = in_order(scores, candidates.tiers, depth)
     return Ranking(places, scores[places], "text" if matches.query.text else "popular")
 
@@ -47,13 +56,28 @@ def untrained_scores(matches: Matches, candidates: Candidates, profile: Profile)
     )
 
 
-def rank(matches: Matches, candidates: Candidates, profile: Profile, depth: int, ranked: int = RANKED) -> Ranking:
-    """At least the first `depth`. Their order does not depend on `depth`, so pages fit together."""
-    ranking = untrained(matches, candidates, profile, max(depth, ranked))
+def rank(
+    matches: Matches,
+    candidates: Candidates,
+    profile: Profile,
+    depth: int,
+    ranked: int = RANKED,
+    lifts: np.ndarray | None = None,
+) -> Ranking:
+    """At least the first `depth`. Their order does not depend on `depth`, so pages fit together.
+
+    `lifts` are added to the scores of either ranking.
+    """
+    ranking = untrained(matches, candidates, profile, max(depth, ranked), lifts)
     if matches.snapshot.ranker is None or not matches.query.text or not len(ranking.places):
         return ranking
     best = candidates.take(ranking.places[:ranked])
-    learned = matches.snapshot.ranker.score(*ranker_inputs(matches, best, profile)).rank
+    try:
+        learned = np.asarray_chkfinite(matches.snapshot.ranker.score(*ranker_inputs(matches, best, profile)).rank)
+    except Exception as error:  # a shop would rather sell in text order than not at all
+        logger.error("The ranker failed, so the text ranking is served: %r", error)
+        return ranking._replace(failed=True)
+    learned = learned if lifts is None else learned + lifts[ranking.places[:ranked]]
     order = in_order(learned, best.tiers, ranked)
     # The rest keep their order, on a scale that carries on from the ranker's.
     rest = ranking.scores[len(order) :] - ranking.scores[len(order) - 1] + learned.min()

@@ -13,7 +13,7 @@ from floorwalker.data.requests import RecommendRequest
 from floorwalker.data.results import Hit, Results
 from floorwalker.search.kernels import densely, top
 from floorwalker.search.profile import Profile
-from floorwalker.search.selection import one_per_product, read_filters, select, sold_out
+from floorwalker.search.selection import one_per_product, read_filters, sold_out
 from floorwalker.search.signals import DEFAULT_BLEND, likeness, signals
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import Shopper, View
@@ -52,12 +52,12 @@ def recommend(view: View, request: RecommendRequest) -> Results:
     advice = _advise(request, profile, item)
     fallback = advice is None
     advice = advice or _popular(profile)
-    scores = np.where(advice.allowed, advice.parts.sum(axis=0), -np.inf)
+    scores = np.where(advice.allowed & (request.fill or not fallback), advice.parts.sum(axis=0), -np.inf)
     if item != UNKNOWN:
         scores[item] = -np.inf
 
     listed = np.isfinite(scores).nonzero()[0].astype(np.int32)
-    selection = select(products, listed, condition)
+    selection = view.rulebook.always.select(products, listed, condition)
     selection = one_per_product(products, selection.where(~sold_out(products, selection.variants)))
     best = selection.where(top(scores[listed[selection.places]], request.limit))
     hits = [

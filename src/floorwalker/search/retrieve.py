@@ -34,11 +34,14 @@ VARIANT_COLUMNS = ("color", "size", "material")
 
 
 class Tier(IntEnum):
-    """No score lifts a product above one of a lower tier. Sold-out products go one tier up."""
+    """No score lifts a product above one of a lower tier. The gaps leave room for `BURIED` and `SOLD_OUT`."""
 
     EXACT_CODE = 0
-    MATCH = 2
-    PARTIAL = 4
+    MATCH = 4
+    PARTIAL = 8
+
+
+BURIED, SOLD_OUT = np.int8(1), np.int8(2)  # added to a tier
 
 
 class Candidates(NamedTuple):
@@ -58,30 +61,40 @@ class Candidates(NamedTuple):
         return Candidates(*map(np.concatenate, zip(self, more, strict=True)))
 
 
-def retrieve(view: View, text: str, may_rewrite: bool = True, prefix: bool = False) -> Matches:
+def retrieve(view: View, text: str, may_rewrite: bool = True, prefix: bool = False, guess_type: bool = True) -> Matches:
     """Understand and match a query. Its spellings share one stored result."""
-    snapshot, typed = view.snapshot, normalise(text)
-    compiled: dict[str, Query] = {}
-
-    def mend() -> str:
-        query = rewrite(Query(snapshot.index, typed, prefix), snapshot.learned.rewrites)
-        compiled[query.text] = query
-        return query.text
-
-    meant = view.rewrites.get((typed, prefix), mend) if may_rewrite else typed
+    rulebook, typed = view.rulebook, normalise(text)
+    meant, query = _mended(view, typed, prefix) if may_rewrite else (typed, None)
     prefix = prefix and meant == typed
     return view.matches.get(
-        (meant, prefix),
-        lambda: Matches(snapshot, compiled.get(meant) or Query(snapshot.index, meant, prefix)),
+        (meant, prefix, guess_type, rulebook.synonyms),
+        lambda: Matches(view.snapshot, query or Query(rulebook.index, meant, prefix), guess_type),
     )
+
+
+def rewrite_of(view: View, text: str) -> str | None:
+    """What a search for this text looks for, if that is something else."""
+    meant, _ = _mended(view, typed := normalise(text), False)
+    return None if meant == typed else meant
+
+
+def _mended(view: View, typed: str, prefix: bool) -> tuple[str, Query | None]:
+    """The text that was meant and, if it had to be worked out just now, its compiled query."""
+    rulebook = view.rulebook
+    if typed in rulebook.verbatim:
+        return typed, None
+    if (meant := view.rewrites.peek(key := (typed, prefix, rulebook.synonyms))) is not None:
+        return meant, None
+    query = rewrite(Query(rulebook.index, typed, prefix), view.snapshot.learned.rewrites)
+    return view.rewrites.put(key, query.text), query
 
 
 class Matches:
     """A product matches if it has as many of the query's words as any product has, or is often chosen for it."""
 
-    def __init__(self, snapshot: Snapshot, query: Query) -> None:
+    def __init__(self, snapshot: Snapshot, query: Query, guess_type: bool) -> None:
         self.snapshot, self.query = snapshot, query
-        self.type, self.confidence = product_type(snapshot, query)
+        self.type, self.confidence = product_type(snapshot, query) if guess_type else (UNKNOWN, 0.0)
         choices = snapshot.learned.choices
         self.chosen, features, often, self.volume = choices.of_query(query.key)
         self._choice_features = np.concatenate([np.zeros((1, features.shape[1]), np.float32), features])
@@ -116,6 +129,10 @@ class Matches:
             self._scored.words[found],
         )
         return self._candidates(Scored(products, scores, words))
+
+    def as_matches(self, products: np.ndarray) -> Candidates:
+        """As `among`, for products that someone else has judged to match, perhaps by meaning rather than by words."""
+        return self.among(products)._replace(tiers=np.full(len(products), Tier.MATCH, np.int8))
 
     def choice_features(self, products: np.ndarray) -> np.ndarray:
         """Shape (products, CHOICE_FEATURES)."""

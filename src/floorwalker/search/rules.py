@@ -2,10 +2,48 @@
 
 import numpy as np
 
+from floorwalker.search.kernels import places_in
+from floorwalker.search.products import Products
 from floorwalker.search.rank import Ranking
 from floorwalker.search.retrieve import Candidates, Matches, Tier
+from floorwalker.search.rulebook import Wishes
+from floorwalker.search.selection import select, sold_out
 
 NEWCOMER_SEAT = 5  # places from the top: seen on a first page, but not in the way of the best hits
+
+
+def with_pinned(matches: Matches, wishes: Wishes) -> Candidates:
+    """The matches, and the pinned products in stock that are not among them."""
+    if not wishes.seats:
+        return matches.matching
+    products, pinned = matches.snapshot.products, np.array(list(wishes.seats), np.int32)
+    selection = select(products, pinned, None)
+    is_wanted = np.zeros(len(pinned) + 1, np.bool_)
+    is_wanted[1 + selection.places[~sold_out(products, selection.variants)]] = True
+    is_wanted[places_in(pinned, matches.matching.products)] = False
+    return matches.matching.extend(matches.as_matches(pinned[is_wanted[1:]]))
+
+
+def lifts(products: Products, variants: np.ndarray, wishes: Wishes) -> np.ndarray | None:
+    """What boosts add to the score of each variant."""
+    return (
+        np.sum([lift * target.covers(products, variants) for target, lift in wishes.boosts], 0)
+        if wishes.boosts
+        else None
+    )
+
+
+def seat_pinned(products: Products, variants: np.ndarray, ranking: Ranking, wishes: Wishes) -> Ranking:
+    """Move the pinned products among `variants` to their places, unless they are sold out."""
+    if not wishes.seats:
+        return ranking
+    pinned = np.array(list(wishes.seats), np.int32)
+    turns = places_in(pinned, products.product_of[variants]) * ~sold_out(products, variants)
+    places = turns.nonzero()[0]
+    seats, seat = {}, -1
+    for place in places[turns[places].argsort()].tolist():
+        seat = seats[place] = max(seat + 1, wishes.seats[pinned[turns[place] - 1]])
+    return _seated(ranking, seats)._replace(pinned=seats)
 
 
 def seat_newcomer(matches: Matches, candidates: Candidates, ranking: Ranking) -> Ranking:
@@ -17,11 +55,17 @@ def seat_newcomer(matches: Matches, candidates: Candidates, ranking: Ranking) ->
     is_due &= matches.type_match(candidates.products) >= np.float32(matches.confidence)
     if not is_due.any() or is_due[places[: NEWCOMER_SEAT + 1]].any():
         return ranking
-    best = np.where(is_due, candidates.relevance, -np.inf).argmax()
+    best = int(np.where(is_due, candidates.relevance, -np.inf).argmax())
     if candidates.tiers[best] > candidates.tiers[places[NEWCOMER_SEAT]]:
         return ranking
-    others = places != best
+    return _seated(ranking, {best: NEWCOMER_SEAT})
+
+
+def _seated(ranking: Ranking, seats: dict[int, int]) -> Ranking:
+    """Put candidates at the given distances from the top, which ascend. Each takes the score of its neighbour."""
+    ranked = [row for row in zip(ranking.places.tolist(), ranking.scores.tolist(), strict=True) if row[0] not in seats]
+    for place, seat in seats.items():
+        ranked.insert(seat, (place, ranked[min(seat, len(ranked) - 1)][1] if ranked else 0.0))
     return ranking._replace(
-        places=np.insert(places[others], NEWCOMER_SEAT, best),
-        scores=np.insert(ranking.scores[others], NEWCOMER_SEAT, ranking.scores[NEWCOMER_SEAT]),
+        places=np.array([row[0] for row in ranked], np.intp), scores=np.array([row[1] for row in ranked])
     )

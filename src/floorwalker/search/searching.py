@@ -11,19 +11,19 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.requests import RerankRequest, SearchRequest, UnderstandRequest
 from floorwalker.data.results import Hit, Results, Understanding
 from floorwalker.search.explain import explain
+from floorwalker.search.facets import count_facets, numeric_ranges
 from floorwalker.search.highlight import highlights
 from floorwalker.search.kernels import top
 from floorwalker.search.profile import Profile
-from floorwalker.search.rank import Ranking, rank
-from floorwalker.search.retrieve import Candidates, Matches, Tier, retrieve
-from floorwalker.search.rules import seat_newcomer
+from floorwalker.search.rank import RANKED, Ranking, rank
+from floorwalker.search.retrieve import BURIED, SOLD_OUT, Candidates, Matches, Tier, retrieve
+from floorwalker.search.rulebook import Wishes
+from floorwalker.search.rules import lifts, seat_newcomer, seat_pinned, with_pinned
 from floorwalker.search.selection import (
     Selection,
-    count_facets,
     holds,
     one_per_product,
     read_filters,
-    select,
     sold_out,
     sort_costs,
 )
@@ -46,27 +46,36 @@ class Offers(NamedTuple):
 def search(view: View, request: SearchRequest) -> Results:
     products, end = view.snapshot.products, request.offset + request.limit
     condition = read_filters(products, request.filters)
-    search_id = view.search_id_for(request)
-    profile = Profile(view.snapshot, view.shopper(request, search_id))
+    matches = retrieve(view, request.query, request.rewrite, request.prefix, request.product_type)
+    wishes = view.rulebook.wishes(request.query, matches.query.key, matches.type_name)
+    candidates = matches.matching if request.sort else with_pinned(matches, wishes)
+    selection = wishes.select(products, candidates.products, condition)
+    offers = _offers(matches, candidates, selection, wishes, request.sort)
 
-    matches = retrieve(view, request.query, request.rewrite, request.prefix)
-    selection = select(products, matches.matching.products, condition)
-    offers = _offers(matches, matches.matching, selection, request.sort)
+    search_id = view.search_id_for(request) if request.limit else view.new_search_id()
+    found = _results(matches, request.query, len(offers.variants), search_id, wishes)
+    if request.facets:
+        found.facets = count_facets(products, selection, request.facets, request.facet_query, request.facet_limit)
+        found.ranges = numeric_ranges(products, selection, request.facets)
+    if not request.limit:
+        return found
+
+    profile = Profile(view.snapshot, view.shopper(request, search_id))
     if request.sort:
         ranking = _sorted(matches, offers, request.sort, end)
     else:
-        ranking = seat_newcomer(matches, offers.candidates, rank(matches, offers.candidates, profile, end))
-    hits = _hits(matches, offers, ranking, slice(request.offset, end), profile, request.explain)
-
-    if len(hits) < request.limit and not request.offset and not request.sort:
-        filling, ranker = _fill(matches, condition, profile, request.limit - len(hits), request.explain)
-        ranking = ranking if hits else ranking._replace(ranker=ranker)
-        hits += filling
+        ranking = _ranked(matches, offers, profile, wishes, end, RANKED)
+    found.hits = _hits(matches, offers, ranking, slice(request.offset, end), profile, request.explain)
+    if (room := request.limit - len(found.hits)) and request.fill and not request.offset and not request.sort:
+        offers = _looser(matches, condition, wishes)
+        filling = _ranked(matches, offers, profile, wishes._replace(seats={}), room, RANKED_LOOSER)
+        ranking = ranking if found.hits else filling
+        found.hits += _hits(matches, offers, filling, slice(room), profile, request.explain)
+    found.ranker, found.fallback = ranking.ranker, ranking.failed
     if request.highlight:
-        for hit in hits:
+        for hit in found.hits:
             hit.highlights = highlights(matches.query, hit.fields)
-    facets = count_facets(products, selection, request.facets)
-    return _results(matches, request.query, hits, len(offers.variants), search_id, ranking.ranker, facets)
+    return found
 
 
 def rerank(view: View, request: RerankRequest) -> Results:
@@ -74,16 +83,17 @@ def rerank(view: View, request: RerankRequest) -> Results:
     products, search_id = view.snapshot.products, view.new_search_id()
     profile = Profile(view.snapshot, view.shopper(request, search_id))
     matches = retrieve(view, request.query)
+    wishes = view.rulebook.wishes(request.query, matches.query.key, matches.type_name)
     numbers = {name: products.product_named(name) for name in request.items}
     known = np.array([number for number in dict.fromkeys(numbers.values()) if number != UNKNOWN], np.int32)
-    # The other engine has judged that they all match, perhaps by meaning rather than by words.
-    candidates = matches.among(known)._replace(tiers=np.full(len(known), Tier.MATCH, np.int8))
-    offers = _offers(matches, candidates, select(products, known, None), None)
-    ranking = rank(matches, offers.candidates, profile, len(known), ranked=len(known))
+    offers = _offers(matches, matches.as_matches(known), wishes.select(products, known, None), wishes)
+    ranking = _ranked(matches, offers, profile, wishes, len(known), len(known))
     hits = _hits(matches, offers, ranking, slice(None), profile, request.explain)
     least = hits[-1].score if hits else 0.0
     hits += [Hit(name, least, {}) for name, number in numbers.items() if number == UNKNOWN]
-    return _results(matches, request.query, hits, len(hits), search_id, ranking.ranker, {})
+    found = _results(matches, request.query, len(hits), search_id, wishes)
+    found.hits, found.ranker, found.fallback = hits, ranking.ranker, ranking.failed
+    return found
 
 
 def understand(view: View, request: UnderstandRequest) -> Understanding:
@@ -91,18 +101,34 @@ def understand(view: View, request: UnderstandRequest) -> Understanding:
     return Understanding(request.query, _rewritten(matches, request.query), matches.type_name, matches.confidence)
 
 
-def _offers(matches: Matches, candidates: Candidates, selection: Selection, sort: str | None) -> Offers:
-    """Choose each product's variant, and put sold-out products after those in stock."""
+def _offers(
+    matches: Matches, candidates: Candidates, selection: Selection, wishes: Wishes, sort: str | None = None
+) -> Offers:
+    """Choose each product's variant, and put buried and sold-out products after the others."""
     products = matches.snapshot.products
     if products.has_variants:
         costs = sort_costs(products, sort, selection.variants) if sort else np.zeros(len(selection.variants))
         for preference in () if sort else matches.preferences:
             costs -= holds(products, preference, selection.variants)
+        if wishes.pinned and not sort:
+            costs -= wishes.pinned.covers(products, selection.variants) & ~sold_out(products, selection.variants)
         selection = one_per_product(products, selection, costs)
     if len(selection.places) < len(candidates.products):
         candidates = candidates.take(selection.places)
-    tiers = candidates.tiers + sold_out(products, selection.variants)
+    tiers = candidates.tiers + SOLD_OUT * sold_out(products, selection.variants)
+    if wishes.buried:
+        tiers += BURIED * wishes.buried.covers(products, selection.variants)
     return Offers(candidates._replace(tiers=tiers), selection.variants)
+
+
+def _looser(matches: Matches, condition: Filter | None, wishes: Wishes) -> Offers:
+    """What may fill a short first page."""
+    candidates = matches.looser
+    if wishes.seats:
+        candidates = candidates.take(~np.isin(candidates.products, list(wishes.seats)))
+    return _offers(
+        matches, candidates, wishes.select(matches.snapshot.products, candidates.products, condition), wishes
+    )
 
 
 def _sorted(matches: Matches, offers: Offers, sort: str, depth: int) -> Ranking:
@@ -110,25 +136,24 @@ def _sorted(matches: Matches, offers: Offers, sort: str, depth: int) -> Ranking:
     return Ranking(places, offers.candidates.relevance[places], "sort")
 
 
-def _fill(matches: Matches, condition: Filter | None, profile: Profile, room: int, why: bool) -> tuple[list[Hit], str]:
-    """Looser matches for the rest of a short first page, and what ordered them."""
-    selection = select(matches.snapshot.products, matches.looser.products, condition)
-    offers = _offers(matches, matches.looser, selection, None)
-    ranking = rank(matches, offers.candidates, profile, room, RANKED_LOOSER)
-    return _hits(matches, offers, ranking, slice(room), profile, why), ranking.ranker
+def _ranked(matches: Matches, offers: Offers, profile: Profile, wishes: Wishes, depth: int, ranked: int) -> Ranking:
+    products, depth = matches.snapshot.products, max(depth, ranked) + len(wishes.seats)
+    ranking = rank(matches, offers.candidates, profile, depth, ranked, lifts(products, offers.variants, wishes))
+    return seat_pinned(products, offers.variants, seat_newcomer(matches, offers.candidates, ranking), wishes)
 
 
 def _hits(matches: Matches, offers: Offers, ranking: Ranking, page: slice, profile: Profile, why: bool) -> list[Hit]:
     products, shown = matches.snapshot.products, offers.take(ranking.places[page])
     columns = (
+        ranking.places[page],
         shown.candidates.products,
         ranking.scores[page],
         shown.variants,
         shown.candidates.tiers >= Tier.PARTIAL,
     )
     hits = [
-        Hit(products.ids[product], score, products.record(variant), partial)
-        for product, score, variant, partial in zip(*(column.tolist() for column in columns), strict=True)
+        Hit(products.ids[product], score, products.record(variant), partial, pinned=place in ranking.pinned)
+        for place, product, score, variant, partial in zip(*(column.tolist() for column in columns), strict=True)
     ]
     if why:
         for hit, explanation in zip(hits, explain(matches, shown.candidates, profile, ranking.ranker), strict=True):
@@ -136,17 +161,16 @@ def _hits(matches: Matches, offers: Offers, ranking: Ranking, page: slice, profi
     return hits
 
 
-def _results(
-    matches: Matches, typed: str, hits: list[Hit], total: int, search_id: str, ranker: str, facets: dict
-) -> Results:
+def _results(matches: Matches, typed: str, total: int, search_id: str, wishes: Wishes) -> Results:
+    """With no hits yet."""
     return Results(
-        hits=hits,
+        hits=[],
         total=total,
-        facets=facets,
+        redirect=wishes.redirect,
         rewritten=_rewritten(matches, typed),
         product_type=matches.type_name,
         search_id=search_id,
-        ranker=ranker,
+        ranker="none",
         snapshot=matches.snapshot.name,
     )
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import math
-import secrets
+import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -16,14 +17,16 @@ from floorwalker.data.changes import Change, Erasure, Event, ProductChange, dige
 from floorwalker.data.clock import micros
 from floorwalker.data.history import LONGEST_HISTORY, STRENGTHS, History, user_key, visitor_key
 from floorwalker.data.ids import UNKNOWN
-from floorwalker.data.requests import Request, SearchRequest
+from floorwalker.data.requests import Request, SearchRequest, filters_as_json
+from floorwalker.data.rules import Rules
+from floorwalker.search import paging
+from floorwalker.search.rulebook import Rulebook
 from floorwalker.search.snapshot import Snapshot
 
 T = TypeVar("T")
 
 REMEMBERED_QUERIES = 20_000
 REMEMBERED_MATCHES = 2_000_000  # products, over all the queries whose retrieval is kept
-_POSITION_DIGITS = 10  # of the 32 hexadecimal digits of a search id
 
 
 class Shopper(NamedTuple):
@@ -42,9 +45,12 @@ class Memo:
         self._lock = Lock()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            kept = self._kept.get(key)
+        kept = self.peek(key)
         return self.put(key, compute()) if kept is None else kept
+
+    def peek(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._kept.get(key)
 
     def put(self, key: Hashable, value: T) -> T:
         with self._lock:
@@ -56,11 +62,8 @@ class View:
     """One thread applies changes while others read. Lists only grow, so readers need no lock."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self._take(snapshot, Rules())
         self.position = snapshot.position
-        # These depend on the query and the snapshot alone, never on a shopper or on stock.
-        self.rewrites = Memo(REMEMBERED_QUERIES)
-        self.matches = Memo(REMEMBERED_MATCHES, lambda matches: matches.size)
         self._first_pages = Memo(REMEMBERED_QUERIES)
         self._clock = [(snapshot.position, snapshot.now)]
         # Keyed by digest, as erasures are. Each entry begins with its position in the log.
@@ -68,6 +71,32 @@ class View:
         self._logins: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._logged_in: set[str] = set()
         self._erased: set[str] = set()
+
+    def moved_to(self, snapshot: Snapshot) -> View:
+        """This view on a refresh of its snapshot, which has the same histories and keeps the products' numbers."""
+        moved = copy.copy(self)
+        moved._take(snapshot, self._rules)
+        return moved
+
+    def _take(self, snapshot: Snapshot, rules: Rules) -> None:
+        self.snapshot = snapshot
+        # These depend on the query, the snapshot and the synonyms alone, never on a shopper or on stock.
+        self.rewrites = Memo(REMEMBERED_QUERIES)
+        self.matches = Memo(REMEMBERED_MATCHES, lambda matches: matches.size)
+        self.follow_rules(rules)
+
+    def follow_rules(self, rules: Rules) -> None:
+        self._rules, self._rulebook = rules, Rulebook(self.snapshot, rules.rules, time.time())
+
+    @property
+    def rulebook(self) -> Rulebook:
+        """A sale starts by the clock on the wall, and not by the shop's newest event."""
+        rules, rulebook = self._rules, self._rulebook
+        if rulebook.until <= (now := time.time()):
+            rulebook = Rulebook(self.snapshot, rules.rules, now)
+            if rules is self._rules:
+                self._rulebook = rulebook
+        return rulebook
 
     def apply(self, position: int, change: Change) -> None:
         match change:
@@ -84,10 +113,12 @@ class View:
         self.position = position
 
     def _apply_event(self, position: int, event: Event) -> None:
-        time = micros(event.time)
-        if time > self._clock[-1][1]:
-            self._clock.append((position, time))
+        moment = micros(event.time)
+        if moment > self._clock[-1][1]:
+            self._clock.append((position, moment))
         keys = _keys(event)
+        if event.search_id and paging.is_search_id(event.search_id):
+            self.note_search(event, event.search_id)  # its first page may have come from another worker
         if len(keys) == 2 and keys[1] not in self._logged_in:
             self._logged_in.add(keys[1])
             # On a shared browser, what was done before logging in belongs to the first user who did.
@@ -97,30 +128,37 @@ class View:
             product = self.snapshot.products.product_named(event.item)
             rating = event.rating if event.event == "rating" and event.rating is not None else math.nan
             if product != UNKNOWN:
-                self._actions[digest(keys[0])].append((position, (product, STRENGTHS[event.event], rating, time)))
+                self._actions[digest(keys[0])].append((position, (product, STRENGTHS[event.event], rating, moment)))
 
     def new_search_id(self) -> str:
-        """32 hexadecimal digits, which begin with the position in the log, so that any worker can rewind to it."""
-        return f"{self.position:0{_POSITION_DIGITS}x}{secrets.token_hex(16 - _POSITION_DIGITS // 2)}"
+        return paging.new_search_id(self.position)
 
     def search_id_for(self, request: SearchRequest) -> str:
         """A later page goes on with the search that it names, or else with this shopper's last one like it."""
         if request.search_id and request.offset:
             return request.search_id
-        if not _keys(request):
+        if not (keys := _keys(request)):
             return self.new_search_id()
-        same_search = request.user, request.visitor, request.query, request.sort, repr(request.filters)
-        if request.offset:
-            return self._first_pages.get(same_search, self.new_search_id)
-        return self._first_pages.put(same_search, self.new_search_id())
+        topic = paging.topic(request.query, filters_as_json(request.filters), request.sort)
+        if request.offset and (known := [found for key in keys if (found := self._first_pages.peek((key, topic)))]):
+            return max(known)
+        return self._first_pages.put((keys[0], topic), paging.new_search_id(self.position, topic))
+
+    def note_search(self, who: Request | Event, search_id: str) -> None:
+        """Learn of a search that was shown to someone, unless a newer one like it is known."""
+        for key in _keys(who)[:1]:
+            same = key, paging.topic_of(search_id)
+            known = self._first_pages.peek(same)
+            if paging.position_of(known or "0") <= paging.position_of(search_id) <= self.position:
+                self._first_pages.put(same, search_id)
 
     def shopper(self, request: Request, search_id: str) -> Shopper:
         """Whoever is asking, as they stood when this search began."""
-        position = max(int(search_id[:_POSITION_DIGITS], 16), self.snapshot.position)
+        position = max(min(paging.position_of(search_id), self.position), self._clock[0][0])
         now = self._clock[bisect_right(self._clock, position, key=lambda tick: tick[0]) - 1][1]
-        histories, keys = self.snapshot.histories, _keys(request)
+        histories, keys = self.snapshot.histories, _keys(request) if request.personalize else []
         number = self._number(keys[0]) if keys else UNKNOWN
-        if request.user:
+        if request.user and keys:
             keys += [histories.owners[visitor] for visitor in histories.visitors_of(number)]
             keys += [visitor for at, visitor in self._logins.get(digest(keys[0]), ()) if at <= position]
         keys = list(dict.fromkeys(keys))

@@ -1,27 +1,90 @@
-"""Who may ask what. The search key is public, so it never speaks for a known customer."""
+"""Who is calling. The search key is public, so it never speaks for a known customer."""
 
+import time
+from contextlib import suppress
+from hashlib import blake2b
 from hmac import compare_digest
+from typing import NamedTuple
 
 from litestar.connection import ASGIConnection
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
 from litestar.handlers import BaseRouteHandler
 
-from floorwalker.shop import Keys
+from floorwalker.data.errors import InputError, ShopError
+from floorwalker.data.requests import KeyName
+from floorwalker.server.addresses import Addresses
+from floorwalker.server.rates import Rates
+from floorwalker.shop import Shop, tokens
+
+ALGOLIA_KEY = "x-algolia-api-key"
+KEYS_REREAD = 1.0  # seconds, after which a rotated key is noticed
+WEEK = 7 * 86_400
+
+
+class Caller(NamedTuple):
+    is_admin: bool
+    user: str | None = None  # the customer whose signed token was given in place of the search key
+    sender: str | None = None  # stands for the address, which is never stored. The admin has none.
+    address: str | None = None  # None for the admin and for this machine, whose rates are not limited
+
+
+ADMIN = Caller(is_admin=True)
+
+
+class Door:
+    """Tells from a request's key and address who is calling, and turns away those who call too often."""
+
+    def __init__(self, shop: Shop) -> None:
+        self._shop, settings = shop, shop.settings()
+        self._keys, self._read_at = shop.keys(), time.monotonic()
+        self.addresses, self.rates = Addresses(settings.proxies), Rates(settings.requests_per_minute)
+
+    def admit(self, connection: ASGIConnection) -> Caller:
+        key, address = _key_of(connection), self.addresses.of(connection)
+        if self._is("admin", key):
+            return ADMIN
+        self.rates.charge(address)
+        user = None
+        if not self._is("search", key) and not (user := tokens.verify(self._keys.accepted("token"), key)):
+            raise NotAuthorizedException(
+                "Send the search key, the admin key or a customer's unexpired token as 'Authorization: Bearer KEY'",
+                headers={"WWW-Authenticate": "Bearer"},
+            )
+        # Keyed and weekly, so that nobody can work the address out, or follow it for long.
+        stands_for = f"{self._keys.token} {time.time() // WEEK} {address}"
+        return Caller(False, user, blake2b(stands_for.encode(), digest_size=8).hexdigest(), address)
+
+    def _is(self, name: KeyName, key: str) -> bool:
+        if time.monotonic() > self._read_at + KEYS_REREAD:
+            self._read_at = time.monotonic()
+            with suppress(InputError, ShopError):  # a half-made edit of the file must not stop the shop
+                self._keys = self._shop.keys()
+        return any(compare_digest(key.encode(), known.encode()) for known in self._keys.accepted(name))
 
 
 async def needs_key(connection: ASGIConnection, _: BaseRouteHandler) -> None:
-    """Runs before the body is read, and notes which key was given."""
-    keys: Keys = connection.app.state.keys_
-    scheme, _space, key = connection.headers.get("authorization", "").partition(" ")
-    given = key.strip().encode() if scheme.lower() == "bearer" else b""
-    connection.state.is_admin = compare_digest(given, keys.admin.encode())
-    if not (connection.state.is_admin or compare_digest(given, keys.search.encode())):
-        raise NotAuthorizedException(
-            "Send the search key or the admin key as 'Authorization: Bearer KEY'",
-            headers={"WWW-Authenticate": "Bearer"},
-        )
+    """Runs before the body is read, and notes who is calling."""
+    connection.state.caller = connection.app.state.door.admit(connection)
 
 
-def needs_admin(connection: ASGIConnection, what: str) -> None:
-    if not connection.state.is_admin:
+async def needs_admin_key(connection: ASGIConnection, handler: BaseRouteHandler) -> None:
+    await needs_key(connection, handler)
+    needs_admin(caller_of(connection), "This route")
+
+
+def caller_of(connection: ASGIConnection) -> Caller:
+    return connection.state.caller
+
+
+def needs_admin(caller: Caller, what: str) -> None:
+    if not caller.is_admin:
         raise PermissionDeniedException(f"{what} needs the admin key")
+
+
+def _key_of(connection: ASGIConnection) -> str:
+    """Algolia's clients send it in a header of their own or, from a browser, in the query string."""
+    scheme, _, key = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return key.strip()
+    in_query = (value for name, value in connection.query_params.items() if name.lower() == ALGOLIA_KEY)
+    return connection.headers.get(ALGOLIA_KEY) or next(in_query, "")

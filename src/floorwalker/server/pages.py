@@ -5,40 +5,15 @@ from collections import deque
 from threading import Event, Thread
 from typing import Self
 
-import msgspec
-
-from floorwalker.data.changes import Page, Placement
-from floorwalker.data.clock import wall_clock
+from floorwalker.data.changes import Page
 from floorwalker.data.errors import ShopError
-from floorwalker.data.requests import Request
-from floorwalker.data.results import Results
+from floorwalker.server.metrics import PAGES
 from floorwalker.shop import Shop
 
 INTERVAL = 0.2  # seconds between writes
-BACKLOG = 100_000  # pages held while the log cannot be written; the oldest are dropped beyond that
+BACKLOG = 100_000  # pages held while the log cannot be written
 
 logger = logging.getLogger(__name__)
-
-
-def page_of(request: Request, found: Results) -> Page:
-    filters = getattr(request, "filters", None)
-    return Page(
-        search_id=found.search_id,
-        time=wall_clock(),
-        user=request.user,
-        visitor=request.visitor,
-        query=getattr(request, "query", None),
-        rewritten=found.rewritten,
-        filters=msgspec.json.encode(filters).decode() if filters else None,
-        sort=getattr(request, "sort", None),
-        total=found.total,
-        ranker=found.ranker,
-        snapshot=found.snapshot,
-        shown=[
-            Placement(hit.id, position, hit.fields.get("price"))
-            for position, hit in enumerate(found.hits, getattr(request, "offset", 0) + 1)
-        ],
-    )
 
 
 class PageWriter:
@@ -46,7 +21,7 @@ class PageWriter:
 
     def __init__(self, shop: Shop) -> None:
         self._shop = shop
-        self._waiting: deque[Page] = deque(maxlen=BACKLOG)
+        self._waiting: deque[Page] = deque()
         self._stopping = Event()
         self._thread = Thread(target=self._run, name="page-writer", daemon=True)
 
@@ -59,7 +34,10 @@ class PageWriter:
         self._thread.join()
 
     def add(self, page: Page) -> None:
-        self._waiting.append(page)
+        if len(self._waiting) < BACKLOG:
+            self._waiting.append(page)
+        else:
+            PAGES.labels("dropped").inc()
 
     def _run(self) -> None:
         while not self._stopping.wait(INTERVAL):
@@ -70,6 +48,7 @@ class PageWriter:
         if pages := [self._waiting.popleft() for _ in range(len(self._waiting))]:
             try:
                 self._shop.log_pages(pages)
+                PAGES.labels("stored").inc(len(pages))
             except ShopError as error:
                 logger.warning("Shown pages could not be logged, and will be tried again: %s", error)
-                self._waiting.extend(pages)
+                self._waiting.extendleft(reversed(pages))

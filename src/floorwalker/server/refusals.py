@@ -5,7 +5,7 @@ import logging
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
 
-from floorwalker.data.errors import InputError, ShopError
+from floorwalker.data.errors import InputError, NotFound, ShopError
 
 logger = logging.getLogger(__name__)
 
@@ -16,6 +16,8 @@ def refuse(_: Request, error: Exception) -> Response:
             return _response(400, "; ".join(_in_words(cause.get("key"), cause["message"]) for cause in causes))
         case HTTPException() if error.status_code < 500:
             return _response(error.status_code, error.detail, error.headers)
+        case NotFound():
+            return _response(404, str(error))
         case InputError():
             return _response(400, str(error))
         case RecursionError():

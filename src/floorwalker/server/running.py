@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from litestar import Litestar
 
 from floorwalker.data.errors import ShopError
 from floorwalker.server.app import create_app
+from floorwalker.server.metrics import SHARED_FOLDER
 from floorwalker.shop import Shop
 
 
@@ -35,7 +37,9 @@ def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[],
         log_level=LogLevels.warning,
     )
     announce()
-    server.serve(target_loader=partial(_load, shop.path), wrap_loader=False)
+    with tempfile.TemporaryDirectory(prefix="floorwalker-metrics-") as counts:
+        os.environ[SHARED_FOLDER] = counts
+        server.serve(target_loader=partial(_load, shop.path), wrap_loader=False)
 
 
 def _load(folder: Path) -> Litestar:

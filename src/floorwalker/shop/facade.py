@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import msgspec
 
 from floorwalker.data.builds import BuildReport
 from floorwalker.data.changes import Page
 from floorwalker.data.errors import ShopError
+from floorwalker.data.filters import Columns
 from floorwalker.data.imports import CatalogReport, EventsReport, ImportOptions
+from floorwalker.data.overview import Overview, ShopperRecord
 from floorwalker.data.requests import (
     Id,
+    KeyName,
     Kind,
     RecommendRequest,
     Request,
@@ -26,28 +30,32 @@ from floorwalker.data.requests import (
     checked,
 )
 from floorwalker.data.results import Results, Understanding
-from floorwalker.search.recommend import recommend
-from floorwalker.search.searching import rerank, search, understand
-from floorwalker.search.suggest import suggest
+from floorwalker.data.settings import Settings
+from floorwalker.data.traffic import Traffic, TrafficRequest
+from floorwalker.search.answers import answer
+from floorwalker.search.facets import columns_of
+from floorwalker.search.overview import look_up, overview
+from floorwalker.search.shoppers import find_shoppers
 from floorwalker.shop.following import Follower
+from floorwalker.shop.merchandising import Merchandising
+from floorwalker.shop.showing import Shown, show
+from floorwalker.shop.traffic import ExperimentBook, report_traffic
 from floorwalker.store.folder import Folder
-from floorwalker.store.keys import Keys, read_keys
+from floorwalker.store.keys import Keys, read_keys, rotate_key
 
 if TYPE_CHECKING:
     from floorwalker.data.evaluation import Evaluation
     from floorwalker.readers import Source
 
-_ANSWERS: dict[type, Callable] = {
-    SearchRequest: search,
-    RecommendRequest: recommend,
-    RerankRequest: rerank,
-    UnderstandRequest: understand,
-    SuggestRequest: suggest,
-}
-
 
 class _Customer(msgspec.Struct):
     user: Id
+    hours: Annotated[float, msgspec.Meta(gt=0, le=24 * 366)] = 24
+
+
+class _Rotation(msgspec.Struct):
+    name: KeyName
+    overlap_hours: Annotated[float, msgspec.Meta(ge=0, le=24 * 366)]
 
 
 class Shop:
@@ -134,6 +142,17 @@ class Shop:
 
         return erase_user(self._folder, checked(_Customer, user=user).user)
 
+    def erase_visitor(self, visitor: str) -> int:
+        """As `erase_user`, for an anonymous browser."""
+        from floorwalker.shop.erasing import erase_visitor
+
+        return erase_visitor(self._folder, checked(Request, visitor=visitor).visitor or "")
+
+    @property
+    def rules(self) -> Merchandising:
+        """Pins, boosts, burying, hiding, redirects and synonyms. They hold from the next request, with no build."""
+        return Merchandising(self._folder.log, self._follower.view)
+
     # Requests
 
     def search(
@@ -149,7 +168,10 @@ class Shop:
         offset: int = 0,
         search_id: str | None = None,
         rewrite: bool = True,
+        product_type: bool = True,
+        personalize: bool = True,
         prefix: bool = False,
+        fill: bool = True,
         highlight: bool = False,
         explain: bool = False,
     ) -> Results:
@@ -158,14 +180,15 @@ class Shop:
             SearchRequest,
             query=query, user=user, visitor=visitor, filters=filters, facets=facets or (), sort=sort,
             limit=limit, offset=offset, search_id=search_id,
-            rewrite=rewrite, prefix=prefix, highlight=highlight, explain=explain,
+            rewrite=rewrite, product_type=product_type, personalize=personalize,
+            prefix=prefix, fill=fill, highlight=highlight, explain=explain,
         )  # fmt: skip
         return self.answer(request)
 
     def search_many(self, requests: Iterable[SearchRequest]) -> list[Results]:
         """Answer several searches from one view. Those with the same query share their matching."""
         view = self._follower.view()
-        return [search(view, request) for request in requests]
+        return [answer(view, request) for request in requests]
 
     def recommend(
         self,
@@ -215,12 +238,61 @@ class Shop:
 
     def answer(self, request: Request) -> Any:
         """Answer any of the typed requests."""
-        return _ANSWERS[type(request)](self._follower.view(), request)
+        return answer(self._follower.view(), request)
+
+    # Traffic
+
+    def analytics(
+        self, *, days: int = 30, until: date | str | None = None, timezone: str = "UTC", limit: int = 20
+    ) -> Traffic:
+        """What shoppers searched for in the `days` up to `until`, by default the newest event's, and what came of it."""
+        request = checked(TrafficRequest, days=days, until=until, timezone=timezone, limit=limit)
+        return report_traffic(self._folder, request, self.understand)
+
+    @property
+    def experiments(self) -> ExperimentBook:
+        """A/B tests: `start`, `stop`, `list` and `report`."""
+        return ExperimentBook(self._folder)
 
     # For servers
 
+    def show(self, request: Request, *, in_experiment: bool = True) -> Shown:
+        """As `answer`, but in the shopper's arm of the running experiment, and with the page to give `log_pages`."""
+        return show(self._follower, self._folder.log, request, in_experiment)
+
+    def settings(self) -> Settings:
+        return self._folder.settings()
+
     def keys(self) -> Keys:
         return read_keys(self._folder.path)
+
+    def rotate_key(self, name: KeyName, *, overlap_hours: float = 0) -> Keys:
+        """Make a new key, which running servers take within a second. The old one lasts for the overlap."""
+        checked(_Rotation, name=name, overlap_hours=overlap_hours)
+        return rotate_key(self._folder.path, name, overlap_hours)
+
+    def token_for(self, user: str, *, hours: float = 24) -> str:
+        """What a customer's browser sends in place of the search key, to search and record events as them."""
+        from floorwalker.shop.tokens import sign
+
+        checked(_Customer, user=user, hours=hours)
+        return sign(self.keys().token, user, hours)
+
+    def columns(self) -> Columns:
+        """The public columns that can be filtered, counted and sorted by."""
+        return columns_of(self._follower.view().snapshot.products)
+
+    def overview(self) -> Overview:
+        """The served snapshot's size, and the columns to filter and sort by."""
+        return overview(self._follower.view())
+
+    def products(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+        """The public columns of the products, variants or SKUs that the catalog has, hidden ones too."""
+        return look_up(self._follower.view(), names)
+
+    def shoppers(self, prefix: str = "") -> list[ShopperRecord]:
+        """The busiest shoppers whose ids begin so, each with their latest actions."""
+        return find_shoppers(self._follower.view(), prefix)
 
     def warm_up(self) -> None:
         """Load the snapshot and its kernels, so that no request waits for them."""

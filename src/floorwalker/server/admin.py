@@ -1,0 +1,95 @@
+"""The routes by which a shop's back end and its console change things. All need the admin key."""
+
+from typing import Annotated, Any
+
+import msgspec
+from litestar import Request, delete, get, post, put
+from litestar.params import JSONBody
+
+from floorwalker.data.errors import InputError
+from floorwalker.data.requests import Id
+from floorwalker.data.rules import Rule, Rules
+from floorwalker.shop import Shop
+
+MAX_PRODUCTS = 10_000
+MAX_BODY = 2**24  # bytes
+
+
+class ProductChanges(msgspec.Struct, forbid_unknown_fields=True):
+    products: Annotated[list[dict[str, Any]], msgspec.Meta(max_length=MAX_PRODUCTS)]
+
+
+class Updated(msgspec.Struct):
+    updated: int
+
+
+class Someone(msgspec.Struct, forbid_unknown_fields=True):
+    """In the body, since URLs end up in logs."""
+
+    user: Id | None = None
+    visitor: Id | None = None
+
+
+class Erased(msgspec.Struct):
+    rows: int
+
+
+class Customer(msgspec.Struct, forbid_unknown_fields=True):
+    user: Id
+    hours: float = 24
+
+
+class Token(msgspec.Struct):
+    token: str
+
+
+@post("/products", status_code=200, sync_to_thread=True, request_max_body_size=MAX_BODY)
+def update_products(data: JSONBody[ProductChanges], request: Request) -> Updated:
+    """Change the given columns of products or variants, or add products."""
+    _shop(request).update_products(data.products)
+    return Updated(len(data.products))
+
+
+@get("/rules", sync_to_thread=True)
+def list_rules(request: Request) -> Rules:
+    return Rules(tuple(_shop(request).rules.list()))
+
+
+@post("/rules", sync_to_thread=True)
+def add_rule(data: JSONBody[Rule], request: Request) -> Rule:
+    """In place of any rule with its id."""
+    return _shop(request).rules.add(data)
+
+
+@put("/rules", sync_to_thread=True, request_max_body_size=MAX_BODY)
+def replace_rules(data: JSONBody[Rules], request: Request) -> Rules:
+    return Rules(tuple(_shop(request).rules.replace(data.rules)))
+
+
+@delete("/rules/{rule_id:str}", sync_to_thread=True)
+def remove_rule(rule_id: str, request: Request) -> None:
+    _shop(request).rules.remove(rule_id)
+
+
+@post("/erase", status_code=200, sync_to_thread=True)
+def erase(data: JSONBody[Someone], request: Request) -> Erased:
+    """Remove a user, a visitor or both from the stored events and from serving."""
+    if not data.user and not data.visitor:
+        raise InputError("Name a user or a visitor")
+    shop = _shop(request)
+    return Erased(
+        (shop.erase_user(data.user) if data.user else 0) + (shop.erase_visitor(data.visitor) if data.visitor else 0)
+    )
+
+
+@post("/tokens", status_code=200, sync_to_thread=True)
+def make_token(data: JSONBody[Customer], request: Request) -> Token:
+    """For a customer's browser to send in place of the search key."""
+    return Token(_shop(request).token_for(data.user, hours=data.hours))
+
+
+def _shop(request: Request) -> Shop:
+    return request.app.state.shop
+
+
+routes = [update_products, list_rules, add_rule, replace_rules, remove_rule, erase, make_token]

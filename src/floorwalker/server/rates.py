@@ -1,0 +1,32 @@
+"""How often one address may call."""
+
+import math
+import time
+from threading import Lock
+
+from cachetools import LRUCache
+from litestar.exceptions import TooManyRequestsException
+
+REMEMBERED = 100_000  # addresses
+
+
+class Rates:
+    """A leaky bucket for each address, which holds a minute's worth of requests."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._empty_at: LRUCache[str, float] = LRUCache(REMEMBERED)
+        self._lock = Lock()
+
+    def charge(self, address: str | None, requests: float = 1) -> None:
+        if address is None:
+            return
+        with self._lock:
+            now = time.monotonic()
+            empty_at = max(self._empty_at.get(address, now), now) + 60 * min(requests / self._per_minute, 1)
+            if (wait := empty_at - now - 60) > 1e-6:
+                raise TooManyRequestsException(
+                    f"An address may send {self._per_minute:,} requests a minute",
+                    headers={"Retry-After": str(math.ceil(wait))},
+                )
+            self._empty_at[address] = empty_at
