@@ -15,5 +15,9 @@ def note_arrivals(snapshot: Snapshot, previous: Snapshot | None) -> Arrivals:
     if previous is not None:
         before = previous.products.ids.numbers(snapshot.products.ids)
         times = np.where(before == UNKNOWN, snapshot.now, previous.arrivals.times[before])
-    is_new = (times > 0) & (times > snapshot.now - NEW_FOR) & (snapshot.learned.popularity.users < PROVEN_USERS)
+    return arrivals_at(times, snapshot.now, snapshot.learned.popularity.users)
+
+
+def arrivals_at(times: np.ndarray, now: int, users: np.ndarray) -> Arrivals:
+    is_new = (times > 0) & (times > now - NEW_FOR) & (users < PROVEN_USERS)
     return Arrivals(times, is_new, bool(is_new.any()))

@@ -44,11 +44,13 @@ class Builder:
         self.index = build_index(variants, settings, progress)
         self.phrases = catalog_phrases(variants, self.index.language)
         self.cache = catalog_cache(variants, self.phrases)
-        self.activity = Activity.of(catalog, events)
+        self.everything = Activity.of(catalog, events)
+        self.activity = self.everything.trusted()
 
     @cached_property
     def histories(self) -> Histories:
-        return self.activity.histories()
+        """A shopper's own actions always count for them, even those that nothing is learned from."""
+        return self.everything.histories()
 
     def snapshot(self, activity: Activity, stage: str) -> Snapshot:
         """With no ranker. Histories are whole, since each request reads them only up to its own time."""
@@ -67,6 +69,7 @@ class Builder:
             suggestions=build_suggestions(self.phrases, queries, self.index, self.settings),
             ranker=None,
             blend=DEFAULT,
+            settings=self.settings,
         )
 
 
@@ -106,6 +109,7 @@ def build(
         snapshot=name,
         products=len(builder.products),
         events=events.height,
+        uncounted=events.height - activity.events.height,
         searches=activity.searches.height,
         unattributed=activity.unattributed,
         ranker="nam" if verdict.ranker else "text",

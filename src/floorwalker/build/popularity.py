@@ -9,6 +9,7 @@ from floorwalker.data.history import DAY
 from floorwalker.search.learned import PRODUCT_FEATURES, Popularity
 
 WEEK, SEASON = 7, 90  # half-lives, in days
+USUAL_REPEAT_RATE = 0.1  # as if each product had two more buyers, who repeat so often
 
 
 def build_popularity(activity: Activity, lowest_liked: float) -> Popularity:
@@ -59,7 +60,7 @@ def build_popularity(activity: Activity, lowest_liked: float) -> Popularity:
         click_rate=appeal(pl.col("observed"), pl.col("expected")),
         buy_rate=appeal(buyers, users * buyers.sum() / (users.sum() + 1)),
         rating="rating",
-        repeat_rate=(pl.col("repeaters") + 0.2) / (buyers + 2),
+        repeat_rate=(pl.col("repeaters") + 2 * USUAL_REPEAT_RATE) / (buyers + 2),
     )
     usual = season * week.sum() / (season.sum() + 1e-9)
     trending = table.select((week - usual) / (usual + 1).sqrt() + _relative(week) / 10).to_series()

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from floorwalker.data.arrays import starts_of
-from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, PRODUCT_ID, product_numbers
+from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, PRODUCT_ID, VALUE_SEPARATOR, product_numbers
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
 from floorwalker.data.settings import Settings
@@ -38,6 +38,7 @@ def _typed(cells: pl.Series) -> pl.Series:
 
 
 def build_products(variants: pl.DataFrame) -> Products:
+    """A row with no title holds the number of a product that has been removed."""
     public = [name for name in variants.columns if name not in ("hidden", PRODUCT)]
     extra = {name: variants[name].dtype for name in public if name not in COLUMNS}
     flags = ["in_stock", *(name for name, dtype in extra.items() if dtype == pl.Boolean)]
@@ -49,21 +50,25 @@ def build_products(variants: pl.DataFrame) -> Products:
 
     product_of = variants[PRODUCT].to_numpy(writable=True)
     products = variants.group_by(PRODUCT, maintain_order=True).agg(
-        PRODUCT_ID.first().alias("id"), pl.col("brand", "category").drop_nulls().first()
+        PRODUCT_ID.first().alias("id"),
+        pl.col("brand", "category").drop_nulls().first(),
+        removed=pl.first("title").is_null(),
     )
     types = product_types(products["category"])
     type_names = types.drop_nulls().unique().sort()
-    names = pl.concat([variants.select(name=name).with_row_index("variant") for name in ("id", "sku")])
+    present = variants.with_row_index("variant number").drop_nulls("title")
+    names = pl.concat([present.select(variant="variant number", name=name) for name in ("id", "sku")])
     names = names.drop_nulls().unique("name", keep="first", maintain_order=True)
     return Products(
-        ids=IdMap.of(products["id"]),
+        ids=IdMap.of(strings_of(products["id"])),
         variant_starts=starts_of(product_of, products.height),
         product_of=product_of,
-        variant_names=IdMap.of(names["name"]),
+        variant_names=IdMap.of(strings_of(names["name"])),
         named_variants=names["variant"].to_numpy().astype(np.int32),
-        records=Strings.of(_records(variants.select(public))),
+        records=strings_of(_records(variants.select(public))),
         public=public,
         hidden=variants["hidden"].to_numpy(writable=True),
+        removed=products["removed"].to_numpy(writable=True),
         numeric_columns={name: row for row, name in enumerate(numeric)},
         flag_columns=flags,
         numbers=np.array([variants[name].cast(pl.Float64).to_numpy() for name in numeric]),
@@ -76,6 +81,12 @@ def build_products(variants: pl.DataFrame) -> Products:
     )
 
 
+def strings_of(texts: pl.Series) -> Strings:
+    """`Strings.of`, with no Python object for each."""
+    starts = np.cumsum(np.append(0, texts.str.len_bytes().to_numpy()), dtype=np.int64)
+    return Strings(starts, np.frombuffer(bytearray(texts.str.join().cast(pl.Binary).item()), np.uint8))
+
+
 def product_types(categories: pl.Series) -> pl.Series:
     return categories.str.split(LEVEL_SEPARATOR).list.last()
 
@@ -86,7 +97,7 @@ def _numbered(values: pl.Series) -> np.ndarray:
 
 def _records(variants: pl.DataFrame) -> pl.Series:
     """Each row as a JSON object, without its empty cells."""
-    variants = variants.with_columns(tags=pl.when(pl.col("tags").list.len() > 0).then("tags"))
+    variants = variants.with_columns(pl.col("title").fill_null(""), pl.when(pl.col("tags").list.len() > 0).then("tags"))
     members = [
         pl.when(pl.col(name).is_not_null()).then(pl.struct(name).struct.json_encode().str.slice(1).str.head(-1))
         for name in variants.columns
@@ -130,4 +141,6 @@ def _cells(variants: pl.DataFrame, name: str) -> pl.DataFrame:
         levels = pl.col("value").str.split(LEVEL_SEPARATOR)
         cells = cells.with_columns(depth=pl.int_ranges(1, levels.list.len() + 1)).explode("depth")
         return cells.select("variant", levels.list.head("depth").list.join(LEVEL_SEPARATOR))
+    if name in ("color", "size", "material"):
+        cells = cells.with_columns(pl.col("value").str.split(VALUE_SEPARATOR))
     return cells.explode("value").drop_nulls() if cells["value"].dtype == pl.List else cells

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import types
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
 
@@ -14,15 +16,18 @@ import numpy as np
 T = TypeVar("T")
 
 
-def save(value: Any, folder: Path) -> None:
+def save(value: Any, folder: Path, omitted: Collection[Path] = ()) -> None:
     """Write a dataclass: an array becomes a file, a nested dataclass a folder, and the rest JSON.
 
     A field whose value has its own `save` method, and whose class has `load`, is left to them.
+    The `omitted` files and folders are not written.
     """
     folder.mkdir(parents=True, exist_ok=True)
     plain = {}
     for field in dataclasses.fields(value):
         part = getattr(value, field.name)
+        if _path_of(part, folder, field.name) in omitted:
+            continue
         if isinstance(part, np.ndarray):
             # Renamed into place: writing over a file that is mapped would corrupt its readers.
             unfinished = folder / f"{field.name}.new.npy"
@@ -31,17 +36,36 @@ def save(value: Any, folder: Path) -> None:
         elif hasattr(part, "save"):
             part.save(folder / field.name)
         elif dataclasses.is_dataclass(part):
-            save(part, folder / field.name)
+            save(part, folder / field.name, omitted)
         else:
             plain[field.name] = part
     (folder / "fields.json").write_bytes(msgspec.json.encode(plain))
 
 
-def load(kind: type[T], folder: Path) -> T:
-    """Read what `save` wrote. Processes that load the same folder share its memory."""
+def shared(value: Any, other: Any, folder: Path = Path()) -> list[Path]:
+    """The files and folders, of those that `save` writes, for the parts that are the same object in both."""
+    paths = []
+    for field in dataclasses.fields(value):
+        part, twin = getattr(value, field.name), getattr(other, field.name)
+        is_nested = dataclasses.is_dataclass(part) and not hasattr(part, "save")
+        if part is twin and (is_nested or isinstance(part, np.ndarray) or hasattr(part, "save")):
+            paths.append(_path_of(part, folder, field.name))
+        elif is_nested and twin is not None:
+            paths += shared(part, twin, folder / field.name)
+    return paths
+
+
+def _path_of(part: Any, folder: Path, name: str) -> Path:
+    return folder / (f"{name}.npy" if isinstance(part, np.ndarray) else name)
+
+
+def load(kind: type[T], folder: Path, **given: Any) -> T:
+    """Read what `save` wrote, but for the fields `given`. Processes that load the same folder share its memory."""
     plain = msgspec.json.decode((folder / "fields.json").read_bytes())
-    parts = {}
+    parts = dict(given)
     for name, hint in _field_types(kind).items():
+        if name in given:
+            continue
         if name in plain:
             parts[name] = msgspec.convert(plain[name], hint) if plain[name] is not None else None
             continue
@@ -55,6 +79,7 @@ def load(kind: type[T], folder: Path) -> T:
     return kind(**parts)
 
 
+@cache
 def _field_types(kind: type) -> dict[str, Any]:
     hints = get_type_hints(kind)
     return {field.name: hints[field.name] for field in dataclasses.fields(kind)}

@@ -26,7 +26,7 @@ class Strings:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
-        encoded = [string.encode() for string in strings]
+        encoded = list(map(str.encode, strings))
         starts = np.zeros(len(encoded) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=starts[1:])
         return cls(starts, np.frombuffer(bytearray().join(encoded), np.uint8))
@@ -54,6 +54,20 @@ class Strings:
         """The numbers of the strings with this prefix. The strings must be sorted."""
         return range(bisect_left(self, prefix), bisect_left(self, prefix + "\U0010ffff"))
 
+    def places_for(self, strings: Iterable[str]) -> np.ndarray:
+        """Before which number each of `strings` belongs. These strings must be sorted."""
+        return np.fromiter((bisect_left(self, string) for string in strings), np.int64)
+
+    def inserted(self, places: np.ndarray, new: Strings) -> Strings:
+        """With each of `new` before its number in `places`, which must not fall."""
+        lengths = np.diff(new.starts)
+        starts = np.cumsum(np.insert(np.diff(self.starts, prepend=0), places + 1, lengths))
+        return Strings(starts, np.insert(self.utf8, self.starts[places].repeat(lengths), new.utf8))
+
+    def where(self, kept: np.ndarray) -> Strings:
+        lengths = np.diff(self.starts)
+        return Strings(np.cumsum(np.append(0, lengths[kept])), self.utf8[kept.repeat(lengths)])
+
 
 @dataclass(frozen=True)
 class IdMap:
@@ -64,10 +78,10 @@ class IdMap:
 
     @classmethod
     def of(cls, ids: Iterable[str]) -> Self:
-        ids = list(ids)
-        n_buckets = len(ids) + 1
-        bucket_of = np.fromiter((crc32(id_.encode()) % n_buckets for id_ in ids), np.int64, len(ids))
-        return cls(Strings.of(ids), Ragged.group(bucket_of, np.arange(len(ids), dtype=np.int32), n_buckets))
+        ids = ids if isinstance(ids, Strings) else Strings.of(ids)
+        utf8, n_buckets = ids.utf8.tobytes(), len(ids) + 1
+        hashes = np.array([crc32(utf8[start:end]) for start, end in pairwise(ids.starts.tolist())], np.int64)
+        return cls(ids, Ragged.group(hashes % n_buckets, np.arange(len(ids), dtype=np.int32), n_buckets))
 
     @cached_property
     def _views(self) -> tuple[memoryview, memoryview]:

@@ -52,6 +52,9 @@ class TextIndex:
     synonyms: dict[str, list[str]]  # from the key of a phrase to the terms that may stand in for it
     descriptors: np.ndarray  # (products, few): the most telling terms of each, padded with UNKNOWN
     descriptor_weights: np.ndarray  # the same shape, each row of unit length
+    # For a refresh, which reads only the products that have changed:
+    fingerprints: np.ndarray  # (products,) a hash of each one's texts
+    mean_lengths: dict[str, float]  # by field, in words
 
     @cached_property
     def language(self) -> Language:
@@ -79,6 +82,10 @@ class TextIndex:
     def knows(self, word: Word) -> bool:
         """Whether the catalog has it or its plural. A stem is not enough: `vaneity` stems to `vane`."""
         return any(text in self.spellings for text in (word.text, word.text + "s", word.text.removesuffix("s")))
+
+    def near(self, word: str, limit: int = 8) -> list[tuple[str, float]]:
+        """Spellings that may have been meant, with their typing costs."""
+        return self.speller.candidates(word, limit)
 
     def times_spelt(self, spelling: str) -> int:
         number = self.spellings.number(spelling)

@@ -27,7 +27,10 @@ def value_key(column: str, value: str) -> str:
 
 @dataclass(frozen=True)
 class Products:
-    """P products with V variants in all. Each product's variants are numbered in a row."""
+    """P products with V variants in all. Each product's variants are numbered in a row.
+
+    Models know products by number, so one that is removed between builds keeps its number, and one hidden variant.
+    """
 
     ids: IdMap
     variant_starts: np.ndarray  # (P + 1,)
@@ -37,6 +40,7 @@ class Products:
     records: Strings  # (V,) the public columns, as JSON
     public: list[str]
     hidden: np.ndarray  # (V,)
+    removed: np.ndarray  # (P,)
 
     numeric_columns: dict[str, int]
     flag_columns: list[str]  # the numeric columns that hold true and false
@@ -54,6 +58,8 @@ class Products:
     types: np.ndarray  # (P,) numbers in `type_names`: the last level of the category
     type_names: IdMap
 
+    is_refreshed: bool = False  # the catalog is no longer the one that was built
+
     def __len__(self) -> int:
         return len(self.variant_starts) - 1
 
@@ -63,14 +69,14 @@ class Products:
 
     @property
     def has_changed(self) -> bool:
-        return bool(self._changes)
+        return self.is_refreshed or bool(self._changes)
 
     def variants_of(self, product: int) -> range:
         return range(self.variant_starts[product], self.variant_starts[product + 1])
 
     def variants_named(self, name: str) -> range:
         """All the variants of a product's id, the one with a variant's id or SKU, or none."""
-        if (product := self.ids.number(name)) != UNKNOWN:
+        if (product := self.ids.number(name)) != UNKNOWN and not self.removed[product]:
             return self.variants_of(product)
         if (named := self.variant_names.number(name)) != UNKNOWN:
             return range(self.named_variants[named], self.named_variants[named] + 1)
@@ -85,6 +91,17 @@ class Products:
         if changed := self._changes.get(variant):
             return {name: value for name, value in (fields | changed).items() if value is not None}
         return fields
+
+    def can_change(self, name: str, values: dict[str, Any]) -> bool:
+        """Whether `change` does all that these values ask for. If not, they take a refresh."""
+        if not (variants := self.variants_named(name)):
+            return False
+        if "hidden" in values and not values["hidden"] and self.hidden[variants.start : variants.stop].all():
+            return False  # the speller leaves hidden products' words out
+        numbers = {name for name in self.numeric_columns if isinstance(values.get(name), int | float | None)}
+        indexed = values.keys() & set(self.public) - numbers - {"url", "image"}
+        records = map(self.record, variants if indexed else ())
+        return all((record.get(name) or None) == (values[name] or None) for record in records for name in indexed)
 
     def change(self, variant: int, values: dict[str, Any]) -> None:
         """Override public columns in this process alone: the arrays are mapped copy-on-write."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from floorwalker.data.history import Histories
 from floorwalker.data.ids import Strings
+from floorwalker.data.settings import Settings
 from floorwalker.nam import Ranker
 from floorwalker.search.index import TextIndex
 from floorwalker.search.learned import Learned
@@ -34,8 +35,10 @@ NO_ARRIVALS = Arrivals(np.zeros(0, np.int64), np.zeros(0, np.bool_), False)
 
 @dataclass(frozen=True)
 class Snapshot:
-    name: str
-    position: int  # in the change log: everything up to here is folded in
+    """A build's models, over the catalog as it stood at the build or at a later refresh."""
+
+    name: str  # of the build
+    position: int  # in the change log: the histories hold every event and erasure up to here
     now: int  # the time of the newest event
     products: Products
     index: TextIndex
@@ -44,4 +47,5 @@ class Snapshot:
     suggestions: Suggestions
     ranker: Ranker | None  # None where the untrained ranking is served
     blend: np.ndarray  # the weight of each signal in for-you recommendations
+    settings: Settings  # as they were built, since a refresh must not bring in newer ones
     arrivals: Arrivals = NO_ARRIVALS

@@ -11,7 +11,7 @@ from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table, column_name
 from floorwalker.shop.recording import Records, Served, batch_of
 from floorwalker.store.folder import Folder
-from floorwalker.store.tables import open_tables, stored_columns
+from floorwalker.store.tables import current_catalog, stored_columns
 
 
 def update_products(folder: Folder, changes: Records, served: Served) -> None:
@@ -29,8 +29,8 @@ def update_products(folder: Folder, changes: Records, served: Served) -> None:
     table.refuse(pl.Series(["title" in names for names in named]) & ~has_title, "the title is empty")
     is_new = ~has_title & ~rows["id"].is_in(served(set(rows["id"])))
     if is_new.any():
-        with open_tables(folder) as tables:
-            is_new &= ~rows["id"].is_in(item_names(tables.catalog())["item"].implode())
+        names = item_names(current_catalog(folder)[0].select("id", "group_id", "sku"))
+        is_new &= ~rows["id"].is_in(names["item"].implode())
         table.refuse(is_new, "is not in the catalog. A new product needs a title", "id")
     folder.log.append(
         [

@@ -1,63 +1,154 @@
-"""A shop's snapshots on disk: writing, switching to, opening and pruning them."""
+"""A shop's snapshots on disk: writing, switching to, opening and pruning them.
+
+The manifest names one folder for each kept build, the served one last. A folder never changes: a refresh writes
+another in its place, and links the files that stay the same.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from zlib import crc32
 
 import msgspec
-from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
 from floorwalker.data import arrays
+from floorwalker.data.builds import BuildReport
 from floorwalker.data.errors import ShopError
-from floorwalker.store.folder import Folder, flush, prune
+from floorwalker.store.folder import Folder
 
 T = TypeVar("T")
 
-SNAPSHOT_FORMAT = 1
-SNAPSHOTS_KEPT = 2  # a worker may still be opening the one before
+SNAPSHOT_FORMAT = 2
+CHECKED_AT_ONCE = 2**20  # bytes
+
+
+class Label(msgspec.Struct, frozen=True, kw_only=True):
+    """What is in a snapshot's folder."""
+
+    folder: str
+    report: BuildReport
+    built: datetime
+    position: int  # in the change log: its histories reach here
+    catalog_position: int  # and its catalog here
+    files: dict[str, tuple[int, int]] = {}  # each one's size and checksum
+
+    @property
+    def build(self) -> str:
+        return self.report.snapshot
 
 
 class Snapshots:
     def __init__(self, folder: Folder) -> None:
         self._folder, self.path = folder, folder.snapshots
 
-    @contextmanager
-    def building(self) -> Iterator[None]:
-        """The right to make a snapshot. What a failed or killed build left behind is removed."""
-        with self._folder.disk(), ExitStack() as held:
-            try:
-                held.enter_context(FileLock(self._folder.path / "build.lock", blocking=False))
-            except Timeout:
-                raise ShopError(f"Another build of {self._folder.path} is running") from None
-            held.callback(lambda: prune(self.path, set(self._folder.log.manifest().snapshots)))
-            yield
-
-    def publish(self, snapshot: object, name: str, position: int) -> None:
-        """Write a snapshot, then switch to it in one transaction."""
-        folder = self.path / name
-        arrays.save(snapshot, folder)
-        # Kernels do not check bounds, so the files' sizes are noted: a half-copied snapshot must never be opened.
-        sizes = [f"{path.relative_to(folder)} {path.stat().st_size}" for path in folder.rglob("*") if path.is_file()]
-        (folder / "format").write_text("\n".join([str(SNAPSHOT_FORMAT), *sizes]))
-        flush(*folder.rglob("*"), folder, self.path)
-        with self._folder.writing() as manifest:
-            kept = (*manifest.snapshots, name)[-SNAPSHOTS_KEPT:]
-            self._folder.log.publish(msgspec.structs.replace(manifest, snapshots=kept), position)
-
-    def open(self, kind: type[T]) -> T:
+    def folders(self) -> tuple[str, ...]:
+        """In the order in which they were last served."""
         if not (names := self._folder.log.manifest().snapshots):
             raise ShopError(f"{self._folder.path} has not been built yet. Build it first")
-        folder = self.path / names[-1]
-        try:
-            version, *sizes = (folder / "format").read_text().splitlines()
-            if int(version) != SNAPSHOT_FORMAT:
-                release = "a newer" if int(version) > SNAPSHOT_FORMAT else "an older"
+        return names
+
+    def labels(self) -> list[Label]:
+        """Of those that can be read."""
+        found = []
+        for name in self._folder.log.manifest().snapshots:
+            with suppress(ShopError):
+                found.append(self.label(name))
+        return found
+
+    def find(self, build: str | None) -> Label:
+        """The label of a kept build, or else of the one that is served."""
+        while True:
+            folders = self.folders()
+            try:
+                if build is None:
+                    return self.label(folders[-1])
+                if found := [label for label in self.labels() if label.build == build]:
+                    return found[0]
+                raise ShopError(f"No build {build!r} is kept")
+            except ShopError:
+                if self.folders() == folders:  # else its folder was replaced meanwhile
+                    raise
+
+    def label(self, name: str) -> Label:
+        with self._reading(name) as folder:
+            if (version := int((folder / "format").read_text())) != SNAPSHOT_FORMAT:
+                release = "a newer" if version > SNAPSHOT_FORMAT else "an older"
                 raise ShopError(f"{folder} was built by {release} Floorwalker. Build again with this one")
-            for name, size in (line.rsplit(" ", 1) for line in sizes):
-                if (folder / name).stat().st_size != int(size):
-                    raise ValueError(f"{name} has changed in size")
-            return arrays.load(kind, folder)
+            return msgspec.json.decode((folder / "label.json").read_bytes(), type=Label)
+
+    def check(self, label: Label, *, contents: bool = False) -> None:
+        """Kernels do not check bounds, so a half-copied snapshot must never be opened."""
+        with self._reading(label.folder) as folder:
+            for name, (size, checksum) in label.files.items():
+                if (folder / name).stat().st_size != size or (contents and _checksum(folder / name) != checksum):
+                    raise ValueError(f"{name} has changed")
+
+    def open(self, label: Label, kind: type[T], **given: Any) -> T:
+        """Once open, it can be read even if its folder is pruned."""
+        self.check(label)
+        with self._reading(label.folder) as folder:
+            return arrays.load(kind, folder, **given)
+
+    @contextmanager
+    def changing(self, blocking: bool = True) -> Iterator[None]:
+        """The right to `write` and `publish`. Whatever is not published by the end is removed, whoever wrote it."""
+        with self._folder.disk(), self._folder.lock("snapshots", blocking):
+            try:
+                yield
+            finally:
+                self._folder.prune(self.path, lambda manifest: manifest.snapshots)
+
+    def write(self, snapshot: object, label: Label, source: tuple[object, Label] | None = None) -> Label:
+        """The parts that it shares with the `source`, a snapshot that is already written, are linked."""
+        folder, files = self.path / label.folder, {}
+        shared = arrays.shared(snapshot, source[0]) if source else []
+        arrays.save(snapshot, folder, {folder / path for path in shared})
+        for path in filter(Path.is_file, folder.rglob("*")):
+            files[path.relative_to(folder).as_posix()] = path.stat().st_size, _checksum(path)
+        if source:
+            _, old = source
+            for name in (name for name in old.files if any(map(Path(name).is_relative_to, shared))):
+                _link(self.path / old.folder / name, folder / name)
+                files[name] = old.files[name]
+        label = replace(label, files=files)
+        (folder / "label.json").write_bytes(msgspec.json.encode(label))
+        (folder / "format").write_text(str(SNAPSHOT_FORMAT))
+        self._folder.keep(folder)
+        return label
+
+    def publish(self, folders: Sequence[str], covered: int = 0) -> None:
+        """Keep these and serve the last, in one transaction. The log drops the entries that they have all `covered`."""
+        with self._folder.writing() as manifest:
+            self._folder.log.publish(replace(manifest, snapshots=tuple(folders)), covered)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
+        try:
+            yield self._folder.fetch(self.path / name)
         except (OSError, ValueError, EOFError) as error:
-            raise ShopError(f"The snapshot {folder} is damaged ({error}). Build again") from None
+            raise ShopError(
+                f"The snapshot {self.path / name} is damaged ({error}). Build again, or roll back"
+            ) from None
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, CHECKED_AT_ONCE), b""):
+            checksum = crc32(block, checksum)
+    return checksum
+
+
+def _link(source: Path, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.hardlink_to(source)
+    except OSError:  # some network and container mounts have no hard links
+        shutil.copyfile(source, path)

@@ -1,0 +1,123 @@
+"""Give a snapshot today's catalog, with no training. Products keep their numbers, so what was learned still holds."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from floorwalker.build.arrivals import arrivals_at
+from floorwalker.build.fields import product_texts
+from floorwalker.build.indexing import build_index, fingerprints, reindex
+from floorwalker.build.phrases import build_suggestions, catalog_phrases
+from floorwalker.build.popularity import USUAL_REPEAT_RATE
+from floorwalker.build.products import PRODUCT, build_products, public_variants
+from floorwalker.build.progress import silently
+from floorwalker.data.arrays import Sparse
+from floorwalker.data.catalog import PRODUCT_ID
+from floorwalker.data.settings import Settings
+from floorwalker.data.table import column_name
+from floorwalker.search.index import TextIndex
+from floorwalker.search.learned import PRODUCT_FEATURES, Learned, Popularity
+from floorwalker.search.products import Products
+from floorwalker.search.snapshot import Snapshot, Suggestions
+
+MOST_MERGED = 0.4  # share of the catalog: a changed product is read twice, so beyond this a new index is quicker
+_NO_QUERIES = pl.DataFrame(schema={"phrase": pl.String, "shoppers": pl.UInt32})
+
+
+def refreshed(snapshot: Snapshot, catalog: pl.DataFrame, settings: Settings) -> Snapshot:
+    """The parts that do not change are the same objects, so they need not be written again."""
+    # A build refuses a public column that is missing. A refresh serves it empty, since the catalog is already stored.
+    absent = set(map(column_name, settings.public)) - set(catalog.columns)
+    catalog = catalog.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+    variants = _numbered_as(snapshot.products, public_variants(catalog, settings))
+    products = replace(build_products(variants), is_refreshed=True)
+    n_added = len(products) - len(snapshot.products)
+
+    texts = product_texts(variants, settings)
+    is_same = fingerprints(texts)[: len(snapshot.products)] == snapshot.index.fingerprints
+    changed = np.append(~is_same, np.ones(n_added, np.bool_)).nonzero()[0]
+    index, suggestions = snapshot.index, snapshot.suggestions
+    if len(changed) > MOST_MERGED * len(products) or settings.searchable != snapshot.settings.searchable:
+        index = build_index(variants, settings, silently)
+    elif len(changed):
+        former = product_texts(_variants_in(snapshot.products, (~is_same).nonzero()[0], variants), settings)
+        index = reindex(index, changed, texts[changed], former, settings)
+    if len(changed):
+        edited = variants.filter(pl.col(PRODUCT).is_in(pl.Series(changed, dtype=pl.Int32).implode()))
+        suggestions = _offering(suggestions, edited, index, settings)
+
+    snapshot = replace(snapshot, products=products, index=index, suggestions=suggestions, settings=settings)
+    if not n_added:
+        return snapshot
+    learned = _with_untried(snapshot.learned, n_added)
+    times = np.pad(snapshot.arrivals.times, (0, n_added), constant_values=snapshot.now)
+    return replace(snapshot, learned=learned, arrivals=arrivals_at(times, snapshot.now, learned.popularity.users))
+
+
+def _numbered_as(products: Products, variants: pl.DataFrame) -> pl.DataFrame:
+    """New products come after the known ones, and one that is gone leaves a hidden row with no title."""
+    known = pl.Series("key", list(products.ids), pl.String)
+    keys = variants.select(key=PRODUCT_ID).to_series()
+    numbers = pl.concat([known, keys]).unique(maintain_order=True).to_frame().with_row_index(PRODUCT)
+    numbers = numbers.cast({PRODUCT: pl.Int32})
+    present = variants.with_columns(keys.to_frame().join(numbers, on="key", maintain_order="left")[PRODUCT])
+    gone = numbers.join(present.select(PRODUCT), on=PRODUCT, how="anti")
+    gone = gone.select(PRODUCT, id="key", in_stock=False, hidden=True)
+    return pl.concat([present, gone], how="diagonal").sort(PRODUCT, maintain_order=True)
+
+
+def _variants_in(products: Products, numbers: np.ndarray, like: pl.DataFrame) -> pl.DataFrame:
+    """Some products' rows, read back from a snapshot."""
+    if not len(numbers):
+        return like.clear()
+    rows = [variant for number in numbers.tolist() for variant in products.variants_of(number)]
+    records = pl.read_ndjson(io.BytesIO(b"\n".join(map(products.records.raw, rows))), infer_schema_length=None)
+    return records.with_columns(
+        *(pl.lit(None, pl.String).alias(name) for name in like.columns if name not in records.columns)
+    ).with_columns(pl.Series(PRODUCT, products.product_of[rows]), hidden=products.hidden[rows])
+
+
+def _offering(old: Suggestions, variants: pl.DataFrame, index: TextIndex, settings: Settings) -> Suggestions:
+    """With the phrases of some more products. Those that no longer lead anywhere are dropped as they are served."""
+
+    def is_new(phrase: str) -> bool:
+        same = range(*old.endings.places_for([phrase, phrase + "\0"]))
+        return all(old.phrases[old.phrase_of[ending]] != phrase for ending in same)
+
+    phrases = catalog_phrases(variants, index.language)
+    phrases = phrases.filter(pl.Series(map(is_new, phrases["phrase"]), dtype=pl.Boolean))
+    if phrases.is_empty():
+        return old
+    new = build_suggestions(phrases, _NO_QUERIES, index, settings)
+    places = old.endings.places_for(new.endings)
+    return Suggestions(
+        old.phrases.inserted(np.full(len(new.phrases), len(old.phrases)), new.phrases),
+        old.endings.inserted(places, new.endings),
+        np.insert(old.phrase_of, places, new.phrase_of + len(old.phrases)),
+        np.insert(old.weights, places, new.weights),
+    )
+
+
+def _with_untried(learned: Learned, n_added: int) -> Learned:
+    """With room for more products, each like one that nobody has met. NAM has a row for those already."""
+    popularity, factors, more = learned.popularity, learned.factors, (0, n_added)
+    features = np.pad(popularity.features, ((0, 0), more))
+    features[PRODUCT_FEATURES.index("repeat_rate"), -n_added:] = USUAL_REPEAT_RATE
+    if factors is not None:
+        least_met = factors.item_biases[popularity.users == popularity.users.min()]
+        factors = replace(factors, item_biases=np.pad(factors.item_biases, more, constant_values=least_met.mean()))
+
+    def with_empty_rows(matrix: Sparse) -> Sparse:
+        return replace(matrix, starts=np.pad(matrix.starts, more, "edge"))
+
+    return replace(
+        learned,
+        popularity=Popularity(np.pad(popularity.users, more), features, np.pad(popularity.trending, more)),
+        factors=factors,
+        similar=with_empty_rows(learned.similar),
+        together=with_empty_rows(learned.together),
+    )

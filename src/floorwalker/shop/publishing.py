@@ -1,0 +1,143 @@
+"""Make snapshots and publish them: a build's, and refreshes that give a kept build today's catalog."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+from msgspec import structs
+
+from floorwalker.build import build
+from floorwalker.build.carrying import carried
+from floorwalker.build.progress import Progress
+from floorwalker.build.refreshing import refreshed
+from floorwalker.data.builds import BuildReport
+from floorwalker.data.changes import Erasure, ProductChange, Revision
+from floorwalker.data.clock import wall_clock
+from floorwalker.data.errors import ShopError
+from floorwalker.data.experiments import DOCUMENT, Experiments
+from floorwalker.data.pages import with_pages
+from floorwalker.search.snapshot import Snapshot
+from floorwalker.shop.tracks import END, IMPORTED
+from floorwalker.shop.upkeep import upkeep
+from floorwalker.store.folder import Folder, new_name
+from floorwalker.store.snapshots import Label, Snapshots
+from floorwalker.store.tables import current_catalog, open_tables
+
+_logger = logging.getLogger(__name__)
+
+
+def build_and_publish(folder: Folder, progress: Progress) -> BuildReport:
+    """It takes the lock on snapshots only at the end, so products are refreshed all the while it trains."""
+    settings, name, snapshots = folder.settings(), new_name(), Snapshots(folder)
+    upkeep(folder, wait=True)
+    catalog, events, position = stored(folder)
+    with _scratch(folder) as scratch:
+        snapshot, report = build(catalog, events, settings, name, _served(snapshots), scratch, progress)
+    snapshot = replace(snapshot, position=position)
+    label = Label(folder=name, report=report, built=wall_clock(), position=position, catalog_position=position)
+
+    progress("Publishing the snapshot", 0, 1)
+    with snapshots.changing():
+        on_trial, earlier = _on_trial(folder), snapshots.labels()
+        latest = earlier[::-1][: settings.builds_kept - 1]
+        kept = [old for old in earlier if old in latest or old.build in on_trial]
+        labels = [*_carried(folder, kept, snapshot, catalog), snapshots.write(snapshot, label)]
+        labels = [_refreshed(folder, each) if each.build in {name, *on_trial} else each for each in labels]
+        snapshots.publish([each.folder for each in labels], covered=position)
+    return report
+
+
+def catch_up(folder: Folder, builds: Collection[str] = (), blocking: bool = True) -> None:
+    """Refresh the served build, those that an experiment compares, and any other `builds`, if products have changed."""
+    snapshots = Snapshots(folder)
+    with snapshots.changing(blocking):
+        folders, wanted = list(folder.log.manifest().snapshots), {*_on_trial(folder), *builds}
+        for label in reversed(snapshots.labels()):
+            is_wanted = label.folder == folders[-1] or label.build in wanted
+            if is_wanted and _is_whole(snapshots, label) and (new := _refreshed(folder, label)) is not label:
+                folders[folders.index(label.folder)] = new.folder
+                snapshots.publish(folders)
+
+
+def serve(folder: Folder, build: str) -> None:
+    """Switch to a kept build. It has today's histories already, and gets today's catalog first."""
+    snapshots = Snapshots(folder)
+    with snapshots.changing():
+        label = snapshots.find(build)
+        snapshots.check(label, contents=True)
+        others = [name for name in snapshots.folders() if name != label.folder]
+        snapshots.publish([*others, _refreshed(folder, label).folder])
+
+
+def stored(folder: Folder) -> tuple[pl.DataFrame, pl.DataFrame, int]:
+    """The catalog and the events, and the position in the change log that they reach."""
+    with open_tables(folder) as tables:
+        catalog, events = tables.catalog(), with_pages(tables.events(), tables.pages()).collect()
+    if catalog.is_empty():
+        raise ShopError(f"{folder.path} has no catalog. Import one first")
+    return catalog, events, tables.manifest.folded
+
+
+def _refreshed(folder: Folder, label: Label) -> Label:
+    """Written but not published, or the same label if no product has changed."""
+    changes = folder.log.read(label.catalog_position, END, [ProductChange, Revision])
+    if not any(isinstance(change, ProductChange) or change == IMPORTED for _, change in changes):
+        return label
+    snapshots = Snapshots(folder)
+    old, (catalog, position) = snapshots.open(label, Snapshot), current_catalog(folder)
+    new_label = structs.replace(label, folder=new_name(), catalog_position=position)
+    return snapshots.write(refreshed(old, catalog, old.settings), new_label, (old, label))
+
+
+def _carried(folder: Folder, labels: list[Label], new: Snapshot, catalog: pl.DataFrame) -> Iterator[Label]:
+    """Earlier builds, written again with the new one's shoppers. The log may then drop all that the new one covers."""
+    snapshots = Snapshots(folder)
+    for label in labels:
+        if _is_whole(snapshots, label, contents=True):
+            old = snapshots.open(label, Snapshot)
+            erasures = folder.log.read(label.position, new.position, [Erasure])
+            snapshot = carried(old, new, catalog, {digest for _, erasure in erasures for digest in erasure.digests})
+            moved = structs.replace(label, folder=new_name(), position=new.position, catalog_position=new.position)
+            yield snapshots.write(snapshot, moved, (old, label))
+
+
+def _is_whole(snapshots: Snapshots, label: Label, *, contents: bool = False) -> bool:
+    """A build is the cure for a damaged snapshot, so one must stop neither a build nor the import before it."""
+    try:
+        snapshots.check(label, contents=contents)
+    except ShopError as error:
+        _logger.warning("%s", error)
+        return False
+    return True
+
+
+def _served(snapshots: Snapshots) -> Snapshot | None:
+    with suppress(ShopError), snapshots.changing():
+        label = snapshots.find(None)
+        snapshots.check(label, contents=True)
+        return snapshots.open(label, Snapshot)
+    return None
+
+
+def _on_trial(folder: Folder) -> set[str]:
+    running = folder.log.document(DOCUMENT, Experiments).running
+    return running.snapshots if running else set()
+
+
+@contextmanager
+def _scratch(folder: Folder) -> Iterator[Path]:
+    """Training rows hold shoppers' histories, so they stay in the shop's folder. A killed build's go with the next."""
+    path = folder.path / "training-rows"
+    shutil.rmtree(path, ignore_errors=True)
+    with folder.disk():
+        path.mkdir()
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,19 @@
+"""Load a view's kernels and models before a shopper has to wait for them."""
+
+from floorwalker.data.requests import RecommendRequest, SearchRequest, SuggestRequest
+from floorwalker.search.answers import answer
+from floorwalker.search.view import View
+
+
+def warm(view: View) -> None:
+    products, owners = view.snapshot.products, view.snapshot.histories.owners
+    product = int(products.removed.argmin())
+    title = products.record(products.variant_starts[product])["title"][:100]
+    regular = owners[0][2:] if len(owners) and owners[0].startswith("u:") else None
+    for request in (
+        SearchRequest(query=f"{title} misspeltt", user=regular, facets=("brand",), filters={"not": {"brand": ""}}),
+        RecommendRequest(user=regular),
+        RecommendRequest(item=products.ids[product]),
+        SuggestRequest(query=title[:2]),
+    ):
+        answer(view, request)
