@@ -12,7 +12,7 @@ from floorwalker.data.requests import RerankRequest, SearchRequest, UnderstandRe
 from floorwalker.data.results import Hit, Results, Understanding
 from floorwalker.search.explain import explain
 from floorwalker.search.facets import count_facets, numeric_ranges
-from floorwalker.search.highlight import highlights
+from floorwalker.search.highlight import Highlighter
 from floorwalker.search.kernels import top
 from floorwalker.search.profile import Profile
 from floorwalker.search.rank import RANKED, Ranking, rank
@@ -73,8 +73,9 @@ def search(view: View, request: SearchRequest) -> Results:
         found.hits += _hits(matches, offers, filling, slice(room), profile, request.explain)
     found.ranker, found.fallback = ranking.ranker, ranking.failed
     if request.highlight:
+        highlighter = Highlighter(matches.query)
         for hit in found.hits:
-            hit.highlights = highlights(matches.query, hit.fields)
+            hit.highlights = highlighter.highlights(hit.fields)
     return found
 
 

@@ -247,7 +247,7 @@ class Shop:
     ) -> Traffic:
         """What shoppers searched for in the `days` up to `until`, by default the newest event's, and what came of it."""
         request = checked(TrafficRequest, days=days, until=until, timezone=timezone, limit=limit)
-        return report_traffic(self._folder, request, self.understand)
+        return report_traffic(self._folder, request, self._follower)
 
     @property
     def experiments(self) -> ExperimentBook:

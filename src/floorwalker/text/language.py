@@ -98,10 +98,14 @@ class Language:
 
     def spans(self, text: str) -> list[tuple[int, int, Word]]:
         """The words of `text`, each with the start and end of its characters in `text` itself."""
-        characters = [(found.span(), fold(found[0])) for found in _CHARACTER.finditer(text)]
-        origins = [span for span, folded in characters for _ in folded]
+        if text.isascii():
+            folded, origins = text.lower(), list(pairwise(range(len(text) + 1)))
+        else:
+            characters = [(found.span(), fold(found[0])) for found in _CHARACTER.finditer(text)]
+            folded = "".join(letters for _, letters in characters)
+            origins = [span for span, letters in characters for _ in letters]
         spans = []
-        for token in TOKEN.finditer("".join(folded for _, folded in characters)):
+        for token in TOKEN.finditer(folded):
             for place, word in enumerate(self._read(token[0])):
                 start, end = token.start() + token[0].startswith("-"), token.end() - token[0].endswith(".")
                 if word.role is Role.GRAM:
