@@ -1,9 +1,10 @@
 """Phrases that complete what a shopper has begun to type."""
 
+from itertools import islice
+
 from floorwalker.data.requests import SuggestRequest
 from floorwalker.search.kernels import top
 from floorwalker.search.retrieve import retrieve
-from floorwalker.search.selection import select
 from floorwalker.search.view import View
 from floorwalker.text import normalise
 
@@ -22,11 +23,13 @@ def _completing(view: View, start: str, limit: int) -> list[str]:
     endings = suggestions.endings.starting_with(start)
     best = endings.start + top(suggestions.weights[endings.start : endings.stop], SPARE * limit)
     phrases = [suggestions.phrases[phrase] for phrase in dict.fromkeys(suggestions.phrase_of[best].tolist())]
-    if view.snapshot.products.has_changed:
-        phrases = [phrase for phrase in phrases if _leads_somewhere(view, phrase)]
+    if view.snapshot.products.has_changed or view.rulebook.always.hidden:
+        return list(islice((phrase for phrase in phrases if _leads_somewhere(view, phrase)), limit))
     return phrases[:limit]
 
 
 def _leads_somewhere(view: View, phrase: str) -> bool:
-    """A build leaves out what was hidden then. This catches what has been hidden since."""
-    return len(select(view.snapshot.products, retrieve(view, phrase).matching.products, None).places) > 0
+    """A build leaves out what was hidden then. This catches what has been hidden, removed or retitled since."""
+    matches = retrieve(view, phrase, may_rewrite=False)
+    shown = view.rulebook.always.select(view.snapshot.products, matches.matching.products, None)
+    return matches.query.is_met() and len(shown.places) > 0

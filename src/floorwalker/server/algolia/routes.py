@@ -5,10 +5,11 @@ from time import perf_counter
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-from litestar import Request, Response, Router, delete, post
+from litestar import Request, Response, Router, delete, post, route
 from litestar.concurrency import sync_to_thread
+from litestar.params import FromPath
 
-from floorwalker.data.errors import InputError
+from floorwalker.data.errors import InputError, NotFound
 from floorwalker.data.insights import SUGGESTIONS
 from floorwalker.server.access import caller_of, needs_admin_key, needs_key
 from floorwalker.server.algolia.events import MAX_EVENTS, record
@@ -40,12 +41,12 @@ async def queries(request: Request) -> Json:
 
 
 @post("/indexes/{index:str}/query", status_code=200)
-async def query(request: Request, index: str) -> Json:
+async def query(request: Request, index: FromPath[str]) -> Json:
     return _search(request, [read_parameters(await _body(request, Json), indexName=index)])[0]
 
 
 @post("/indexes/{index:str}/facets/{facet:str}/query", status_code=200)
-async def facet_query(request: Request, index: str, facet: str) -> Json:
+async def facet_query(request: Request, index: FromPath[str], facet: FromPath[str]) -> Json:
     asked = read_parameters(await _body(request, Json), indexName=index, type="facet", facet=facet)
     return _search(request, [asked])[0]
 
@@ -65,11 +66,19 @@ async def events(request: Request) -> Json:
 
 
 @delete("/usertokens/{token:str}", status_code=200, guards=[needs_admin_key], sync_to_thread=True)
-def erase(request: Request, token: str) -> Json:
+def erase(request: Request, token: FromPath[str]) -> Json:
     """Algolia has one name for both a customer's id and a browser's token."""
     request.app.state.shop.erase_user(token)
     request.app.state.shop.erase_visitor(token)
     return {"status": 200, "message": "OK"}
+
+
+@route(
+    ["/{rest:path}", "/indexes", "/indexes/{index:str}", "/indexes/{index:str}/{rest:path}"],
+    http_method=["GET", "POST", "PUT", "DELETE"],
+)
+async def unsupported() -> None:
+    raise NotFound("Only searches, recommendations and events are supported. Import a catalog to add products")
 
 
 async def _body(request: Request, kind: type[T]) -> T:
@@ -115,7 +124,7 @@ def _refuse(request: Request, error: Exception) -> Response:
 
 router = Router(
     "/1",
-    route_handlers=[queries, query, facet_query, recommendations, events, erase],
+    route_handlers=[queries, query, facet_query, recommendations, events, erase, unsupported],
     guards=[needs_key],
     exception_handlers={Exception: _refuse},
     include_in_schema=False,
