@@ -19,7 +19,7 @@ def erase_user(folder: Folder, user: str) -> int:
         digests = [of_user(user), *map(of_visitor, visitors)]
         tables.commit(digests, Erasure(digests))
         removed += rejected.forget_erased(folder)
-    folder.log.database.scrub()
+        folder.log.database.scrub()
     return removed
 
 
@@ -31,7 +31,7 @@ def erase_visitor(folder: Folder, visitor: str) -> int:
         # A view cannot tell which of a customer's actions came from this browser, so it forgets them all until a build.
         tables.commit([of_visitor(visitor), of_browser(visitor)], Erasure([of_visitor(visitor), *map(of_user, users)]))
         removed += rejected.forget_erased(folder)
-    folder.log.database.scrub()
+        folder.log.database.scrub()
     return removed
 
 

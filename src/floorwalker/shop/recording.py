@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from floorwalker.data.changes import Event
 from floorwalker.data.errors import InputError
-from floorwalker.data.events import clean_live_events
 from floorwalker.data.imports import EventsReport
-from floorwalker.data.table import Table
+from floorwalker.data.live import live_events
 from floorwalker.store.folder import Folder
 from floorwalker.store.live import store_events
 
@@ -20,17 +18,12 @@ Served = Callable[[set[str]], set[str]]  # keeps the names that the snapshot kno
 
 
 def record(folder: Folder, events: Records, served: Served) -> EventsReport:
-    if not (cleaned := _cleaned(batch_of(events, "events"))):
+    if not (cleaned := live_events(batch_of(events, "events"))):
         return EventsReport(0, 0)
     added, repeated, erased, expired = store_events(folder, cleaned)
     items = [event.item for event in added if event.item]
     known = served(set(items))
     return EventsReport(len(added), repeated, erased, sum(item not in known for item in items), expired=expired)
-
-
-def _cleaned(records: list[Mapping[str, Any]]) -> list[Event]:
-    table = Table.of_records(records, "events")
-    return [] if table.frame.is_empty() else [Event(**row) for row in clean_live_events(table).iter_rows(named=True)]
 
 
 def batch_of(records: Records, name: str) -> list[Mapping[str, Any]]:

@@ -9,7 +9,7 @@ from floorwalker.store.tables import open_tables
 
 
 def upkeep(folder: Folder, wait: bool = False) -> None:
-    """Fold and trim the log, merge small files, and remove what has expired. If busy, do nothing unless told to `wait`."""
+    """Fold and trim the log, merge small files, and remove what has expired. If busy, give up or `wait`."""
     with suppress(Busy), open_tables(folder, blocking=wait) as tables:
         horizon, before = tables.horizon(), tables.manifest.horizon
         tables.expire(horizon)

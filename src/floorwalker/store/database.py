@@ -25,9 +25,23 @@ class Busy(ShopError):
 class Database(ABC):
     name: str  # for messages
 
+    def __init__(self) -> None:
+        self._writing = Lock()  # writes take turns anyway, and here threads need no connection to wait on
+
+    @contextmanager
+    def transaction(self, *, writes: bool = False, frozen: bool = False) -> Iterator[sql.Connection]:
+        """One that `writes` does all or nothing, and is on the disk at its end. A `frozen` one reads one moment."""
+        if writes and not self._writing.acquire(timeout=PATIENCE):
+            raise ShopError(f"{self.name} is too busy to write to")
+        try:
+            with self._begin(writes, frozen) as connection:
+                yield connection
+        finally:
+            if writes:
+                self._writing.release()
+
     @abstractmethod
-    def transaction(self, *, writes: bool = False, frozen: bool = False) -> AbstractContextManager[sql.Connection]:
-        """All or nothing, and on the disk at its end. A `frozen` one reads one moment throughout."""
+    def _begin(self, writes: bool, frozen: bool) -> AbstractContextManager[sql.Connection]: ...
 
     @abstractmethod
     def lock(self, name: str, blocking: bool = True) -> AbstractContextManager[None]:
@@ -38,7 +52,7 @@ class Database(ABC):
         """The newest position that followers care about. Every request asks, so this must be quick."""
 
     def saw(self, head: int) -> None:  # noqa: B027
-        """This process has committed up to here."""
+        """This process knows the head to be here or later."""
 
     @abstractmethod
     def scrub(self) -> None:
@@ -50,28 +64,22 @@ class Database(ABC):
 
 class Sqlite(Database):
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self.name, self._path = str(path), path
         url = sql.URL.create("sqlite", database=str(path))
         self._engine = sql.create_engine(url, connect_args={"timeout": PATIENCE}, max_overflow=-1)
         sql.event.listen(self._engine, "connect", _configure)
         self._polling = Lock()
-        self._writing = Lock()  # threads queue here, since SQLite's own waiting is by sleeping
         with self._plain_errors():
             self._poller = self._engine.raw_connection()
         self._cursor = self._poller.cursor()
 
     @contextmanager
-    def transaction(self, *, writes: bool = False, frozen: bool = False) -> Iterator[sql.Connection]:
-        if writes and not self._writing.acquire(timeout=PATIENCE):
-            raise ShopError(f"{self.name}: database is locked")
-        try:
-            with self._plain_errors(), self._engine.begin() as connection:
-                if writes or frozen:  # the driver would begin only at the first change
-                    connection.connection.cursor().execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                yield connection
-        finally:
-            if writes:
-                self._writing.release()
+    def _begin(self, writes: bool, frozen: bool) -> Iterator[sql.Connection]:
+        with self._plain_errors(), self._engine.begin() as connection:
+            if writes or frozen:  # the driver would begin only at the first change
+                connection.connection.cursor().execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield connection
 
     @contextmanager
     def lock(self, name: str, blocking: bool = True) -> Iterator[None]:

@@ -1,32 +1,33 @@
-"""The shop folder. A file is written whole under a new name, and counts only once the manifest names it."""
+"""The shop folder. A file is written whole under a new name, and counts only once the manifest names it.
+
+A shop that several machines share has its log in PostgreSQL and its files in a bucket. The folder then holds copies.
+"""
 
 from __future__ import annotations
 
 import os
-import re
-import secrets
-import shutil
-import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from filelock import FileLock
 
 from floorwalker.data.errors import ShopError
 from floorwalker.data.settings import TEMPLATE, Settings, read_settings
 from floorwalker.store import schema
-from floorwalker.store.database import Sqlite
+from floorwalker.store.database import Database, Sqlite
+from floorwalker.store.files import flush, new_name, ours, prune
 from floorwalker.store.log import ChangeLog
 from floorwalker.store.manifest import Manifest, Part
+from floorwalker.store.mirror import Mirror
+from floorwalker.store.shared import SHARED, Shared
 
-FLUSHED_AT_ONCE = 16  # files: the disk serves waiting flushes together, and a snapshot has hundreds
-_OURS = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}(\.parquet|\.digests)?")
+if TYPE_CHECKING:
+    from floorwalker.store.bucket import Bucket
 
-
-def new_name() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(4)}"
+__all__ = ["Folder", "new_name"]
 
 
 class Folder:
@@ -34,30 +35,29 @@ class Folder:
         self.path, self.tables, self.snapshots = path, path / "tables", path / "snapshots"
         self.rejected = path / "rejected"
         self.identities: tuple[tuple[Part, ...], list[np.ndarray]] = (), []  # the files that live events last opened
-        if not self.exists(path):
-            self._refuse_orphans("missing")
-            if not create:
-                raise ShopError(f"There is no shop at {path}. Import a catalog first")
-            with self.disk():
-                path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold customers' histories
-                if not (path / "settings.toml").exists():
-                    (path / "settings.toml").write_text(TEMPLATE)
-        database = Sqlite(path / "shop.db")
-        if not schema.exists(database):
-            self._refuse_orphans("empty")
-            schema.create(database)
-        self.log = ChangeLog(database)
+        self.bucket: Bucket | None = None
+        if self.exists(path) and (shared := Shared.read(path)):
+            database, self.bucket = shared.open(path)
+            if not schema.exists(database):
+                raise ShopError(f"{database.name} holds no shop. Restore it, or mend {path / SHARED}")
+            self.log = ChangeLog(database)
+            database.on_edition = Mirror(self).wake
+        else:
+            self.log = ChangeLog(self._embedded(create))
 
     @staticmethod
     def exists(path: Path) -> bool:
-        return os.path.exists(path / "shop.db")  # noqa: PTH110  # Path.exists raises where it may not look
+        return any(os.path.exists(path / name) for name in ("shop.db", SHARED))  # noqa: PTH110  # Path.exists may raise
 
     def settings(self) -> Settings:
         return read_settings(self.path / "settings.toml")
 
-    def lock(self, name: str, blocking: bool = True) -> AbstractContextManager[None]:
+    @contextmanager
+    def lock(self, name: str, blocking: bool = True) -> Iterator[None]:
         """Held by one thread of all that have the shop open. If not `blocking`, it raises `Busy`."""
-        return self.log.database.lock(name, blocking)
+        against_mirror = FileLock(self.path / f"{name}.lock") if self.bucket else nullcontext()
+        with self.log.database.lock(name, blocking), against_mirror:
+            yield
 
     @contextmanager
     def writing(self, blocking: bool = True) -> Iterator[Manifest]:
@@ -67,22 +67,32 @@ class Folder:
                 yield self.log.manifest()
             except BaseException:
                 with suppress(ShopError, OSError):  # the first error says more
-                    self._prune_tables()
+                    self.prune(self.tables, Manifest.table_names)
                 raise
-            self._prune_tables()
+            self.prune(self.tables, Manifest.table_names)
 
     def keep(self, *paths: Path) -> None:
         """Make finished files and folders safe, before the manifest names them."""
-        inner = [each for path in paths for each in path.rglob("*")]
-        flush(*inner, *paths, *{path.parent for path in paths})
+        flush(*(each for path in paths for each in path.rglob("*")), *paths, *{path.parent for path in paths})
+        if self.bucket:
+            for path in paths:
+                self.bucket.put(path, [self.snapshots / name for name in self.log.manifest().snapshots])
 
     def fetch(self, path: Path) -> Path:
-        """Have a file or folder that the manifest names on this machine."""
+        """Have on this machine a file or folder that the manifest names."""
+        if self.bucket and not path.exists():
+            self.bucket.get(path)
         return path
 
     def prune(self, within: Path, kept: Callable[[Manifest], Collection[str]]) -> None:
-        """Remove our files and folders but those `kept`. It takes the lock under which they are made."""
-        prune(within, set(kept(self.log.manifest())))
+        """Remove our files and folders but those `kept`. The caller holds the lock under which they are made."""
+        # If named tables are missing, the database is an older copy, and the unnamed ones are all that is left.
+        only_if_whole = within == self.tables
+        names = set(kept(self.log.manifest()))
+        if self.bucket:
+            self.bucket.prune(within, lambda: kept(self.log.manifest()), only_if_whole)
+        if self.bucket or not only_if_whole or names <= {path.name for path in ours(within)}:
+            prune(within, names)
 
     @contextmanager
     def disk(self) -> Iterator[None]:
@@ -91,33 +101,25 @@ class Folder:
         except OSError as error:
             raise ShopError(f"{self.path}: {error}") from error
 
-    def _prune_tables(self) -> None:
-        named = {part.name for part in self.log.manifest().tables()}
-        # Beside an older copy of the database, the tables that it does not know are the only ones there are.
-        if all((self.tables / name).exists() for name in named):
-            self.prune(self.tables, lambda _: named)
+    def _embedded(self, create: bool) -> Database:
+        file = self.path / "shop.db"
+        if not self.exists(self.path):
+            self._refuse_orphans(f"{file} is missing")
+            if not create:
+                raise ShopError(f"There is no shop at {self.path}. Import a catalog first")
+            with self.disk():
+                self.path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold customers' histories
+                if not (self.path / "settings.toml").exists():
+                    (self.path / "settings.toml").write_text(TEMPLATE)
+        database = Sqlite(file)
+        has_tables = bool(ours(self.tables))  # asked first: whoever wrote them had made the schema by then
+        if not schema.exists(database):
+            if has_tables:
+                self._refuse_orphans(f"{file} is empty")
+            schema.create(database)
+        return database
 
-    def _refuse_orphans(self, state: str) -> None:
+    def _refuse_orphans(self, cause: str) -> None:
         """A new manifest would name none of the tables, and they would be removed."""
-        if any(_OURS.fullmatch(table.name) for table in self.tables.glob("*")):
-            raise ShopError(f"{self.path / 'shop.db'} is {state}. Restore a backup, or import into a new folder")
-
-
-def flush(*paths: Path) -> None:
-    """Put files and folders on the disk, so that a power cut cannot leave the manifest naming empty ones."""
-    with ThreadPoolExecutor(FLUSHED_AT_ONCE) as pool:
-        list(pool.map(_flush_one, paths))
-
-
-def _flush_one(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def prune(folder: Path, kept: set) -> None:
-    for path in folder.glob("*"):
-        if path.name not in kept and _OURS.fullmatch(path.name):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if ours(self.tables):
+            raise ShopError(f"{cause}. Restore a backup, or import into a new folder")

@@ -16,7 +16,8 @@ import polars as pl
 
 from floorwalker.data import events, pages
 from floorwalker.store import erasures, identities, parts
-from floorwalker.store.folder import Folder, new_name
+from floorwalker.store.files import new_name
+from floorwalker.store.folder import Folder
 from floorwalker.store.identities import CONTENT, RECORD, identity
 from floorwalker.store.manifest import Manifest, Part
 

@@ -109,7 +109,9 @@ class ChangeLog:
         if fresh:
             with self._reading(frozen=True) as connection:
                 check_format(connection.execute(sql.select(state.c.format)).scalar_one(), self.database.name)
-                if (number := connection.execute(sql.select(state.c.edition)).scalar_one()) != known[0]:
+                number, head = connection.execute(sql.select(state.c.edition, state.c.head)).one()
+                self.database.saw(head)  # so that it is never behind a snapshot that the manifest names
+                if number != known[0]:
                     known = self._known = number, self._document(connection, MANIFEST, Manifest)
         return known
 

@@ -31,6 +31,9 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     def tables(self) -> list[Part]:
         return [*filter(None, [self.catalog, self.aliases]), *self.events, *self.pages, *self.identities]
 
+    def table_names(self) -> set[str]:
+        return {part.name for part in self.tables()}
+
 
 def crowded(parts: Sequence[Part], full: float) -> list[Part]:
     """Parts to merge into one, in their order, if too many are not `full`.

@@ -13,10 +13,9 @@ import numpy as np
 import polars as pl
 
 from floorwalker.data.errors import ShopError
-from floorwalker.store.folder import Folder, new_name
+from floorwalker.store.files import checksum, new_name
+from floorwalker.store.folder import Folder
 from floorwalker.store.manifest import Part
-
-_BLOCK = 1 << 20
 
 
 def write_rows(folder: Folder, rows: pl.DataFrame, dated: bool = True) -> Part:
@@ -29,13 +28,13 @@ def write_rows(folder: Folder, rows: pl.DataFrame, dated: bool = True) -> Part:
 
 def write_identities(folder: Folder, ranges: Iterable[np.ndarray]) -> tuple[Part, ...]:
     """One part, or none if there are no records."""
-    path, rows, checksum, days = _new_path(folder, ".digests"), 0, 0, []
+    path, rows, crc, days = _new_path(folder, ".digests"), 0, 0, []
     with path.open("wb") as file:
         for records in filter(len, ranges):
             file.write(records.data)
-            rows, checksum = rows + len(records), zlib.crc32(records.data, checksum)
+            rows, crc = rows + len(records), zlib.crc32(records.data, crc)
             days += [int(records["day"].min()), int(records["day"].max())]
-    return (Part(path.name, rows, checksum, _date(min(days)), _date(max(days))),) if rows else ()
+    return (Part(path.name, rows, crc, _date(min(days)), _date(max(days))),) if rows else ()
 
 
 def scan(folder: Folder, parts: Sequence[Part], schema: dict | None = None) -> pl.LazyFrame:
@@ -55,11 +54,7 @@ def checked(folder: Folder, part: Part) -> Path:
 
 @lru_cache(maxsize=4096)
 def _checksum(path: Path, _changed_at: int) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+    return checksum(path)
 
 
 def _new_path(folder: Folder, suffix: str) -> Path:

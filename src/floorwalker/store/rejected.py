@@ -1,14 +1,20 @@
 """The rows that imports could not use are saved for mending. They name shoppers too, and must forget them."""
 
+from __future__ import annotations
+
 import csv
 import re
 from collections.abc import Container, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from floorwalker.data.errors import ShopError
 from floorwalker.store.erasures import of_browser, of_user, of_visitor, owner_and_browser
-from floorwalker.store.folder import Folder, flush
+from floorwalker.store.files import flush
+
+if TYPE_CHECKING:
+    from floorwalker.store.folder import Folder
 
 # What may be an id in a line that could not be split into cells.
 _PIECES = [re.compile(pattern) for pattern in (r'[^,;|\t\r\n"]+', r"[^\s,;|\"'{}\[\]]+", r"[\w.@+-]+", r"\w+")]

@@ -11,6 +11,12 @@ MOVED = 0  # in place of the format, once the shop is in another database
 TABLES = sql.MetaData()
 _Number = sql.BigInteger().with_variant(sql.Integer, "sqlite")  # only INTEGER is SQLite's own row number
 
+
+class _Bytes(sql.LargeBinary):
+    def bind_processor(self, dialect: sql.Dialect) -> None:
+        """Both drivers take bytes as they are, and wrapping each value cost a fifth of a large write."""
+
+
 # One row. Every writer begins by updating it, so positions are committed in order, which a sequence's are not.
 state = sql.Table(
     "state",
@@ -26,11 +32,11 @@ changes = sql.Table(
     sql.Column("position", _Number, primary_key=True, autoincrement=False),
     sql.Column("kind", sql.Text, nullable=False),
     sql.Column("time", _Number),
-    sql.Column("identity", sql.LargeBinary),
+    sql.Column("identity", _Bytes),
     # The digests of `erasures`, so that no index or statistic keeps an id.
     sql.Column("owner", sql.Text),
     sql.Column("browser", sql.Text),
-    sql.Column("body", sql.LargeBinary, nullable=False),
+    sql.Column("body", _Bytes, nullable=False),
     sql.Index("changes_by_kind", "kind", "position"),
 )
 for _columns in (("identity",), ("owner", "position"), ("browser",)):
@@ -43,9 +49,7 @@ erased = sql.Table(
     sql.Column("digest", sql.Text, primary_key=True),
     sql.Column("time", sql.DateTime, nullable=False),
 )
-documents = sql.Table(
-    "documents", TABLES, sql.Column("name", sql.Text, primary_key=True), sql.Column("body", sql.LargeBinary)
-)
+documents = sql.Table("documents", TABLES, sql.Column("name", sql.Text, primary_key=True), sql.Column("body", _Bytes))
 
 
 def exists(database: Database) -> bool:

@@ -123,7 +123,7 @@ class Tables:
         return changed(self.catalog(), [change for _, change in changes]) if changes else None
 
     def horizon(self) -> datetime:
-        """The midnight that is `retention_days` before the newest event or page, and so never later than the clock's."""
+        """The midnight `retention_days` before the newest event or page. It is never later than by the clock."""
         days = self._folder.settings().retention_days
         newest = max(
             (part.newest for part in (*self.manifest.events, *self.manifest.pages) if part.newest), default=None

@@ -1,0 +1,97 @@
+"""Copy a live shop: whole, as a backup, or as files for other programs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+import polars as pl
+
+from floorwalker.data.copies import Backup, Export, ExportFormat
+from floorwalker.data.errors import InputError, ShopError
+from floorwalker.data.imports import EventsReport
+from floorwalker.data.rules import DOCUMENT, Rules
+from floorwalker.store import exports, parts, rejected, schema
+from floorwalker.store.database import Sqlite
+from floorwalker.store.files import flush, link
+from floorwalker.store.folder import Folder
+from floorwalker.store.log import ChangeLog
+from floorwalker.store.tables import open_tables
+
+_OWN_FILES = "settings.toml", "keys.json"
+
+
+def backup(folder: Folder, path: str | os.PathLike) -> Backup:
+    """Make a folder that opens as the shop stood at one moment. Searches and live writes go on meanwhile."""
+    with _new_folder(path := Path(path).absolute()) as copy:
+        # With both locks held, no file that the manifest names can be removed.
+        with folder.lock("snapshots"), folder.writing() as manifest:
+            with closing(Sqlite(copy / "shop.db")) as database:
+                with folder.log.database.transaction(frozen=True) as source, database.transaction(writes=True) as to:
+                    schema.copy(source, to)
+                position = ChangeLog(database).last()
+            files = [parts.checked(folder, part) for part in manifest.tables()]
+            for name in manifest.snapshots:
+                files += [file for file in folder.fetch(folder.snapshots / name).rglob("*") if file.is_file()]
+            files += [*rejected.saved(folder), *(file for name in _OWN_FILES if (file := folder.path / name).exists())]
+            size = _copy_files(files, folder.path, copy)
+        size += (copy / "shop.db").stat().st_size
+    return Backup(str(path), size, position)
+
+
+def export(folder: Folder, path: str | os.PathLike, format: ExportFormat = "parquet") -> Export:
+    """Make a folder of the catalog, events, shown pages, rules and settings, in files that can be imported."""
+    if format not in get_args(ExportFormat):
+        raise InputError(f"The format must be one of {', '.join(get_args(ExportFormat))}, not {format!r}")
+    with _new_folder(path := Path(path).absolute()) as copy, open_tables(folder) as tables:
+        tables.commit()  # the folding stands even if the export fails
+        for name, rows in (("catalog", tables.scan_catalog()), ("events", tables.events()), ("pages", tables.pages())):
+            exports.write_table(rows, copy / f"{name}.{format}")
+        rules = folder.log.document(DOCUMENT, Rules)
+        (copy / "rules.toml").write_bytes(msgspec.toml.encode(rules))
+        _copy_files(list(folder.path.glob("settings.toml")), folder.path, copy)
+        manifest, files = tables.manifest, sorted(file.name for file in copy.iterdir())
+    events, pages = (sum(part.rows for part in table) for table in (manifest.events, manifest.pages))
+    return Export(str(path), files, manifest.catalog.rows if manifest.catalog else 0, events, pages, len(rules.rules))
+
+
+def import_pages(folder: Folder, path: str | os.PathLike) -> EventsReport:
+    """Add those of an export's shown pages that the shop does not have."""
+    with open_tables(folder) as tables:
+        counts = tables.add_pages(exports.read_pages(Path(path)))
+    return EventsReport(counts.added, counts.repeated, counts.erased, expired=counts.expired)
+
+
+@contextmanager
+def _new_folder(path: Path) -> Iterator[Path]:
+    """It is open to its owner alone, and gets its name only once it is whole and on the disk."""
+    try:
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(f"{path} exists already. Name a new folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f"{path.name}.unfinished-", dir=path.parent) as unfinished:
+            yield (copy := Path(unfinished))
+            flush(*copy.rglob("*"), copy)
+            copy.replace(path)
+        flush(path.parent)
+    except (OSError, pl.exceptions.ComputeError) as error:
+        raise ShopError(f"{path}: {error}") from error
+
+
+def _copy_files(files: list[Path], root: Path, new_root: Path) -> int:
+    """Says how many bytes that took. Snapshots share files by hard links, and so do their copies."""
+    copied: dict[tuple[int, int], Path] = {}
+    for file in files:
+        target, status = new_root / file.relative_to(root), file.stat()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if (first := copied.setdefault((status.st_dev, status.st_ino), target)) == target:
+            shutil.copy2(file, target)
+        else:
+            link(first, target)
+    return sum(target.stat().st_size for target in copied.values())
