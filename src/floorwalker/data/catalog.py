@@ -5,6 +5,7 @@ import polars as pl
 from floorwalker.data.table import Table
 
 LEVEL_SEPARATOR = " > "
+VALUE_SEPARATOR = " | "  # between the values of a variant that comes in any of several colors, sizes or materials
 COLUMNS: dict[str, pl.DataType] = {
     "id": pl.String(),
     "group_id": pl.String(),
@@ -24,6 +25,7 @@ COLUMNS: dict[str, pl.DataType] = {
     "tags": pl.List(pl.String),
 }
 PRODUCT_ID = pl.coalesce("group_id", "id")
+ALIASES = "item_aliases"  # a private list of the other names by which events know a variant
 
 
 def clean_catalog(table: Table) -> pl.DataFrame:
@@ -53,10 +55,11 @@ def _titled(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
 def _once_each(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     """A row that is there twice is harmless. Two different rows with one id are a mistake."""
     if rows["id"].is_unique().all():
-        return rows
+        return table.usable(rows)
     distinct = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-    table.refuse(distinct & ~rows["id"].is_first_distinct(), "is also the id of an earlier row", "id")
-    return rows.filter(distinct)
+    is_first = rows["id"].set(~table.is_usable(), None).is_first_distinct()
+    table.refuse(distinct & ~is_first, "is also the id of an earlier row", "id")
+    return rows.filter(distinct & table.is_usable())
 
 
 def clean_rows(table: Table) -> pl.DataFrame:
@@ -77,11 +80,13 @@ def _clean_column(table: Table, name: str) -> pl.Series:
             return table.flag(name)
         case "tags":
             return table.texts(name, ",;|").list.eval(pl.element().str.normalize("NFC"))
+        case "item_aliases":
+            return table.texts(name, ",")
         case "category":
             return table.texts(name, ">").list.join(LEVEL_SEPARATOR).str.normalize("NFC").replace("", None)
         case "brand" | "color" | "size" | "material":  # é in one character or two is one value to filter by
             return table.text(name).str.normalize("NFC")
-        case "group_id":
+        case "group_id" | "barcode":
             return table.ids(name)
     return table.text(name) if name in COLUMNS else table.anything(name)
 
@@ -126,6 +131,13 @@ def product_numbers(catalog: pl.DataFrame) -> pl.Series:
 
 def item_names(catalog: pl.DataFrame) -> pl.DataFrame:
     """Each name that an event may use, as (`item`, `product`). Product ids win over variants', then SKUs."""
-    products = product_numbers(catalog)
-    names = [catalog.select(item=name, product=products) for name in (PRODUCT_ID, pl.col("id"), pl.col("sku"))]
-    return pl.concat(names).drop_nulls().unique("item", keep="first", maintain_order=True)
+    names = named_rows(catalog)
+    return names.select("item", product=product_numbers(catalog).gather(names["row"]))
+
+
+def named_rows(catalog: pl.DataFrame) -> pl.DataFrame:
+    """As (`item`, `row`): product ids, variant ids, SKUs, barcodes and aliases. The first to claim a name has it."""
+    columns = [PRODUCT_ID, *(pl.col(name) for name in ("id", "sku", "barcode", ALIASES) if name in catalog.columns)]
+    names = [catalog.select(item=column).with_row_index("row") for column in columns]
+    names = [frame.explode("item") if frame["item"].dtype == pl.List else frame for frame in names]
+    return pl.concat(names, how="vertical_relaxed").drop_nulls().unique("item", keep="first", maintain_order=True)

@@ -30,24 +30,16 @@ CLOCK_SKEW = timedelta(minutes=10)
 MAX_POSITION = 1_000_000
 MAX_RATING = 100
 MAX_TEXT = 512  # characters in a field of a live event, as in a request
-
-_CONTENT = [name for name in COLUMNS if name != "sender"]  # a retry may come from another address
-# Two events are the same if their ids are or, lacking ids, their content and time.
-IDENTITY = (
-    pl.when(pl.col("event_id").is_not_null())
-    .then(pl.lit("id ") + pl.col("event_id"))
-    .otherwise(pl.concat_str([pl.col(name).cast(pl.String).fill_null("") for name in _CONTENT], separator="\x1f"))
-    .alias("identity")
-)
+_RENAME = "Say which it is with --event-name THEIRS=OURS"
 
 
 def clean_events(table: Table) -> pl.DataFrame:
-    """A log, with every column in its type. Columns that are not ours are left out."""
+    """A log, with every column in its type. Columns that are not ours are left out, and so are unusable rows."""
     if table.frame.columns:  # an empty list of records has none
         table.require("event", "time")
     times = table.time("time")
     table.refuse(times.is_null(), "the time is empty")
-    return _clean(table, times)
+    return table.usable(_clean(table, times))
 
 
 def clean_live_events(table: Table) -> pl.DataFrame:
@@ -68,7 +60,7 @@ def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
         table.refuse(times.to_physical() > micros(wall_clock() + CLOCK_SKEW), "is in the future", "time")
     kinds = table.text("event").str.to_lowercase()
     table.refuse(kinds.is_null(), "the event is empty")
-    table.refuse(~kinds.is_in(KINDS), f"is not one of {', '.join(KINDS)}", "event")
+    table.refuse(~kinds.is_in(KINDS), f"is not one of {', '.join(KINDS)}{table.hint(_RENAME)}", "event")
     # NULL or NA is a missing value where the event needs none, and a real item or query where it does.
     is_search = kinds == "search"
     items, queries = table.ids("item", may_be_missing=is_search), table.text("query")
@@ -83,7 +75,7 @@ def _clean(table: Table, times: pl.Series) -> pl.DataFrame:
     if "position" in table:
         is_position = (positions % 1 == 0) & (positions >= 0) & (positions <= MAX_POSITION)
         table.refuse(~is_position, "is not a place in a list", "position")
-    columns = [times, kinds, items, positions.cast(pl.Int32), ratings, queries]
+    columns = [times, kinds, items, positions.cast(pl.Int32, strict=False), ratings, queries]
     columns += [table.ids(name) for name in ("event_id", "user", "visitor", "search_id", "order_id", "sender")]
     columns += [table.number("quantity"), table.number("price", large=True)]
     return pl.DataFrame(sorted(columns, key=lambda column: list(COLUMNS).index(column.name)))

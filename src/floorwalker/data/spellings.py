@@ -4,6 +4,8 @@ Each reader takes a column of text and gives null where it cannot read a cell. I
 the rest of its column does not settle is reported as ambiguous.
 """
 
+from dataclasses import dataclass, field
+
 import polars as pl
 
 _CURRENCY = r"^(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})\s*|\s*(?:\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč)$"
@@ -17,22 +19,51 @@ _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "in stock", "in_stock", "instoc
 
 _CLOCKS = [" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %H:%M", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p", ""]
 _CALENDARS = ["%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y"]
+_ZONED = r"(?:Z|UTC|GMT|:\d\d(?:\.\d+)? ?[-+]\d\d(?::?\d\d)?)$"
 _EARLIEST = 631_152_000  # seconds, or 1990: an earlier "time" counts something else, or has a two-digit year
 
 
-def read_numbers(cells: pl.Series, large: bool) -> tuple[pl.Series, pl.Series]:
+@dataclass
+class Spelling:
+    """How one file writes its cells: what we were told, and what its columns have shown in the batches so far."""
+
+    dates: str | None = None
+    decimal: str | None = None
+    time_zone: str | None = None
+    shown: dict[str, set[str]] = field(default_factory=dict)  # by column, the ways in which alone some cell is read
+
+    def settle(self, readings: dict[str, pl.Series], told: str | None) -> tuple[pl.Series, pl.Series]:
+        """Choose between two readings of a column by the cells that only one of them can read."""
+        if told:
+            return readings[told], pl.Series([False])
+        (first, one), (second, other) = readings.items()
+        shown = self.shown.setdefault(one.name, set())
+        if (one.is_not_null() & other.is_null()).any():
+            shown.add(first)
+        if (other.is_not_null() & one.is_null()).any():
+            shown.add(second)
+        values = other.fill_null(one) if second in shown else one.fill_null(other)
+        return values, (one != other).fill_null(False) & (len(shown) != 1)
+
+
+def read_numbers(cells: pl.Series, large: bool, spelling: Spelling) -> tuple[pl.Series, pl.Series]:
     """The numbers, and which cells are ambiguous. Currency signs and either decimal mark are allowed.
 
     Where values may be `large`, as prices are, even a bare 1.299 needs another cell to settle it.
     """
     plain = cells.cast(pl.Float64, strict=False)
-    if plain.null_count() == cells.null_count() and not (large and cells.str.contains(r"\.\d{3}$").any()):
-        return plain, pl.Series([False])
+    if plain.null_count() == cells.null_count() and spelling.decimal != ",":
+        if not (large and cells.str.contains(".", literal=True).any()):
+            return plain, pl.Series([False])
+        if not cells.str.contains(r"\.\d{3}$").any():
+            spelling.shown.setdefault(cells.name, set()).add(".")
+            return plain, pl.Series([False])
     bare = cells.str.replace_all(_CURRENCY, "").str.replace_all(_GROUP_SPACE, "$1$2")
     bare = bare.str.replace_all(_GROUP_SPACE, "$1$2")  # matches cannot overlap, as in "1 234 567"
-    by_point = _where(bare, _POINT_DECIMAL).str.replace_all(",", "").cast(pl.Float64)
-    by_comma = _where(bare, _COMMA_DECIMAL).str.replace_all(r"\.", "").str.replace(",", ".").cast(pl.Float64)
-    return _settle(by_point, by_comma)
+    by_point = _where(bare, _POINT_DECIMAL).str.replace_all(",", "")
+    by_comma = _where(bare, _COMMA_DECIMAL).str.replace_all(r"\.", "").str.replace(",", ".")
+    readings = {".": by_point.cast(pl.Float64, strict=False), ",": by_comma.cast(pl.Float64, strict=False)}
+    return spelling.settle(readings, spelling.decimal)
 
 
 def read_flags(cells: pl.Series) -> pl.Series:
@@ -41,21 +72,34 @@ def read_flags(cells: pl.Series) -> pl.Series:
     return in_words.fill_null(cells.cast(pl.Float64, strict=False) > 0)
 
 
-def read_times(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+def read_times(cells: pl.Series, spelling: Spelling) -> tuple[pl.Series, pl.Series]:
     """The instants in UTC, and which cells are ambiguous."""
-    is_count = cells.str.contains(r"^\d+(?:\.\d+)?$")  # not 1.75E+12, which a spreadsheet has rounded
-    tidy = cells.set(is_count, None).str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC|GMT)$", "")
-    times = _parse(tidy, _CALENDARS[:1])
+    is_count = cells.str.contains(r"^[0-9]+(?:\.[0-9]+)?$")  # not 1.75E+12, which a spreadsheet has rounded
+    times, ambiguous = _read_dates(cells.set(is_count, None), spelling)
+    if spelling.time_zone:
+        times = times.zip_with(cells.str.contains(_ZONED), from_zone(times, spelling.time_zone))
     if is_count.any():
         times = times.fill_null(read_epochs(cells.set(~is_count, None).cast(pl.Float64)))
+    return times, ambiguous
+
+
+def _read_dates(cells: pl.Series, spelling: Spelling) -> tuple[pl.Series, pl.Series]:
+    tidy = cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC|GMT)$", "")
+    times = _parse(tidy, _CALENDARS[:1])
     if times.null_count() == cells.null_count():
         return times, pl.Series([False])
+    tidy = tidy.set(times.is_not_null(), None)
     tidy = tidy.str.replace(r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3")
     times = times.fill_null(_parse(tidy, _CALENDARS))
-    day_first = _parse(tidy, ["%d-%m-%Y"])
-    month_first = _parse(tidy.set(cells.str.contains(r"^\d+\."), None), ["%m-%d-%Y"])  # 1.2.2025 is February
-    numeric, ambiguous = _settle(day_first, month_first)
+    undotted = tidy if spelling.dates else tidy.set(cells.str.contains(r"^\d+\."), None)  # 1.2.2025 is February
+    readings = {"day-first": _parse(tidy, ["%d-%m-%Y"]), "month-first": _parse(undotted, ["%m-%d-%Y"])}
+    numeric, ambiguous = spelling.settle(readings, spelling.dates)
     return times.fill_null(numeric), ambiguous
+
+
+def from_zone(times: pl.Series, zone: str) -> pl.Series:
+    """Local times in UTC. The hour that clocks repeat in autumn is read as its first time round."""
+    return times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null").dt.epoch("us").cast(times.dtype)
 
 
 def read_epochs(counts: pl.Series) -> pl.Series:
@@ -66,14 +110,6 @@ def read_epochs(counts: pl.Series) -> pl.Series:
     return counts.to_frame().select(micros.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))).to_series()
 
 
-def _settle(one: pl.Series, other: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Choose between two readings of a column by the cells that only one of them can read."""
-    only_one = (one.is_not_null() & other.is_null()).any()
-    only_other = (other.is_not_null() & one.is_null()).any()
-    values = other.fill_null(one) if only_other else one.fill_null(other)
-    return values, (one != other).fill_null(False) & (only_one == only_other)
-
-
 def _where(cells: pl.Series, pattern: str) -> pl.Series:
     return cells.str.extract(pattern, 0)
 
@@ -81,8 +117,9 @@ def _where(cells: pl.Series, pattern: str) -> pl.Series:
 def _parse(cells: pl.Series, calendars: list[str]) -> pl.Series:
     times = cells.clear(len(cells)).cast(pl.Int64)
     for layout in (calendar + clock for calendar in calendars for clock in _CLOCKS):
-        if times.null_count() == cells.null_count():
+        if cells.null_count() == len(cells):
             break
         parsed = cells.str.to_datetime(layout, time_unit="us", strict=False).dt.epoch("us")
         times = times.fill_null(parsed.set(parsed < _EARLIEST * 10**6, None))
+        cells = cells.set(times.is_not_null(), None)
     return times.cast(pl.Datetime("us"))

@@ -1,98 +1,29 @@
-"""Rows as they came, and the reading of their cells as text, numbers, flags and times."""
-
-from __future__ import annotations
+"""The reading of a table's cells as text, numbers, flags and times."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
-from typing import Any, Self
 
 import polars as pl
 
-from floorwalker.data.cells import EXACT_IN_A_FLOAT, as_text, column_of, is_nested
+from floorwalker.data.cells import EXACT_IN_A_FLOAT, as_text, is_nested
 from floorwalker.data.errors import InputError
-from floorwalker.data.spellings import read_epochs, read_flags, read_numbers, read_times
+from floorwalker.data.rows import Rows, column_name
+from floorwalker.data.spellings import from_zone, read_epochs, read_flags, read_numbers, read_times
+
+__all__ = ["MISSING", "TIME", "Ambiguous", "Table", "column_name"]
 
 TIME = pl.Datetime("us")
-MAX_FIELDS = 1000  # of a list of records, each of which then has a cell for every one
-_PATTERN = re.compile(r"\*|\^.*\$")  # Polars takes such a name for a choice of several columns
 # What databases, R and scripts write for a missing value. Case matters: Nan and Na are names.
-_MISSING = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "undefined", "(not set)"]
+MISSING = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "undefined", "(not set)"]
 
 
-def column_name(header: str) -> str:
-    """`Group ID` and `groupId` are `group_id`."""
-    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", header.strip()).lower()
+class Ambiguous(InputError):
+    """A column can be read in two ways. That puts the whole file in doubt, and not just a row."""
+
+    column: str
 
 
-@dataclass(frozen=True)
-class Table:
-    """A frame that knows where each row came from, so that an error can point to it."""
-
-    frame: pl.DataFrame
-    source: str
-    rows: pl.Series
-
-    @classmethod
-    def of(cls, frame: pl.DataFrame, source: str, first_row: int = 1) -> Self:
-        """Tidy the column names and drop empty rows."""
-        columns = [column.alias(column_name(column.name)) for column in frame]
-        names = [column.name for column in columns]
-        if len(set(names)) < len(names):
-            raise InputError(f"{source}: there is more than one column named {max(names, key=names.count)!r}")
-        if patterns := [name for name in names if _PATTERN.fullmatch(name)]:
-            raise InputError(f"{source}: a column cannot be named {patterns[0]!r}. Rename it")
-        frame, rows = pl.DataFrame(columns), pl.int_range(first_row, first_row + frame.height, eager=True)
-        filled = pl.Series(dtype=pl.Boolean).clear(frame.height)
-        for column in columns:
-            filled |= column.str.contains(r"\S") if column.dtype == pl.String else column.is_not_null()
-            if filled.all(ignore_nulls=False):
-                return cls(frame, source, rows)
-        return cls(frame.filter(filled) if columns else frame, source, rows.filter(filled))
-
-    @classmethod
-    def of_columns(cls, columns: Iterable[tuple[Any, Any]], source: str) -> Self:
-        """Lists or arrays of values, each with the name of its column."""
-        try:
-            frame = pl.DataFrame([column_of(str(name), values) for name, values in columns])
-        except (TypeError, ValueError, RecursionError, pl.exceptions.DuplicateError) as error:
-            raise InputError(f"{source}: {error}") from None
-        return cls.of(frame, source)
-
-    @classmethod
-    def of_records(cls, records: Iterable[Mapping[str, Any]], source: str) -> Self:
-        """Dictionaries, which need not all have the same keys."""
-        records = list(records)
-        if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
-            raise InputError(f"{source}: expected a list of objects")
-        names = dict.fromkeys(chain.from_iterable(records))
-        if len(names) > MAX_FIELDS:
-            raise InputError(f"{source}: there are more than {MAX_FIELDS:,} different fields")
-        return cls.of_columns(((name, [record.get(name) for record in records]) for name in names), source)
-
-    @cached_property
-    def _columns(self) -> dict[str, pl.Series]:
-        return self.frame.to_dict()
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._columns
-
-    def require(self, *names: str) -> None:
-        if missing := [name for name in names if name not in self]:
-            raise InputError(
-                f"{self.source}: there is no {' or '.join(map(repr, missing))} column. "
-                f"Its columns are: {', '.join(name[:40] for name in self.frame.columns[:30]) or 'none'}"
-            )
-
-    def refuse(self, bad: pl.Series, cause: str, name: str | None = None) -> None:
-        """Raise for the first row that is `bad`, quoting its cell in the column `name`."""
-        if bad.any():
-            places = bad.arg_true()
-            cell = f"{name} {str(self.frame[name].gather(places[0]).to_list()[0])[:60]!r} " if name else ""
-            others = f" ({len(places) - 1:,} more like it)" if len(places) > 1 else ""
-            raise InputError(f"{self.source}, row {self.rows[places[0]]}: {cell}{cause}{others}")
+class Table(Rows):
+    """Each method reads one column, and refuses the rows whose cell it cannot read. An absent column is all null."""
 
     def text(self, name: str) -> pl.Series:
         """Trimmed text, null where empty. A whole number has no decimal point."""
@@ -100,7 +31,7 @@ class Table:
 
     def optional_text(self, name: str) -> pl.Series:
         """As `text`, but the words that exports write for a missing value are null too."""
-        return self._text(name, _MISSING)
+        return self._text(name, MISSING)
 
     def ids(self, name: str, may_be_missing: pl.Series | None = None) -> pl.Series:
         """As `optional_text`, in all rows or in those where the id `may_be_missing`."""
@@ -108,7 +39,9 @@ class Table:
         if name in self and may_be_missing is not None:
             cells = cells.zip_with(may_be_missing, self.text(name))
         # Whole numbers with a gap among them come out of pandas as 42.0, which would match no id.
-        is_padded = name in self and cells.has_nulls() and cells.str.contains(r"^\d+\.0$").all()
+        # The gap of a long log may be in another batch.
+        is_suspect = name in self and (cells.has_nulls() or len(cells) > 1000)
+        is_padded = is_suspect and cells.str.contains(r"^\d+\.0$").all()
         return cells.str.strip_suffix(".0") if is_padded else cells
 
     def _text(self, name: str, blanks: list[str]) -> pl.Series:
@@ -153,8 +86,9 @@ class Table:
             return cells.fill_nan(None)
         large &= not cells.dtype.is_numeric()
         cells = self.optional_text(name)  # a Float32 comes this way too, so that 19.99 stays 19.99
-        numbers, ambiguous = read_numbers(cells, large)
-        self.refuse(ambiguous, "is ambiguous: its mark may stand for decimals or thousands. Write 1234 or 1.2340", name)
+        numbers, ambiguous = read_numbers(cells, large, self.spelling)
+        mend = self.hint("Name the decimal mark with --decimal . or --decimal ,") or ". Write 1234 or 1.2340"
+        self._doubt(ambiguous, f"its mark may stand for decimals or thousands{mend}", name)
         self.refuse(cells.is_not_null() & ~numbers.is_finite().fill_null(False), "is not a number", name)
         return numbers
 
@@ -165,19 +99,21 @@ class Table:
         return flags
 
     def time(self, name: str) -> pl.Series:
-        """Instants in UTC. A time without a zone is taken to be in UTC."""
+        """Instants in UTC. A time without a zone is in UTC, unless we were told another."""
         if name not in self:
             return self._nulls(name, TIME)
         cells = self._columns[name]
         if isinstance(cells.dtype, pl.Datetime | pl.Date):
-            return cells.dt.epoch("us").cast(TIME)
+            times, zone = cells.dt.epoch("us").cast(TIME), self.spelling.time_zone
+            return from_zone(times, zone) if zone and not getattr(cells.dtype, "time_zone", None) else times
         if cells.dtype.is_integer() or cells.dtype == pl.Float64:
             cells = self.number(name)
             times = read_epochs(cells)
         else:
             cells = self.optional_text(name)
-            times, ambiguous = read_times(cells)
-            self.refuse(ambiguous, "is ambiguous: day or month may come first. Write it as 2025-01-31", name)
+            times, ambiguous = read_times(cells, self.spelling)
+            mend = self.hint("Say which with --dates day-first or --dates month-first") or ". Write it as 2025-01-31"
+            self._doubt(ambiguous, f"day or month may come first{mend}", name)
         if times.null_count() > cells.null_count():
             self.refuse(cells.is_not_null() & times.is_null(), "is not a time, such as 2025-01-31T09:30:00Z", name)
         return times.alias(name)
@@ -196,5 +132,14 @@ class Table:
             return self.texts(name, ",")
         return pl.Series(name, list(map(as_text, values)), pl.String)
 
+    def _doubt(self, ambiguous: pl.Series, why: str, name: str) -> None:
+        if ambiguous.any():
+            doubt = Ambiguous(self.describe(ambiguous, f"is ambiguous: {why}", name))
+            doubt.column = name
+            raise doubt
+
     def _nulls(self, name: str, dtype: pl.DataType) -> pl.Series:
         return pl.Series(name, [None], dtype).new_from_index(0, self.frame.height)
+
+
+_MISSING = MISSING  # SHIM

@@ -1,73 +1,116 @@
 """CSV and its kin, with any common separator and perhaps a title above the header."""
 
 import csv
-import mmap
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
-from pathlib import Path
+from typing import IO
 
 import polars as pl
 
-from floorwalker.data import catalog, events
 from floorwalker.data.errors import InputError
-from floorwalker.data.table import Table, column_name
+from floorwalker.data.formulas import unguarded
+from floorwalker.data.table import Table
+from floorwalker.readers.headers import HEADER_WITHIN, check_header, likeness, under
+from floorwalker.readers.limits import MAX_ROW
+from floorwalker.readers.lines import Lines, split
+from floorwalker.readers.reading import Reading
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 30  # lines
-OUR_COLUMNS = catalog.COLUMNS.keys() | events.COLUMNS.keys()
+LONGEST_HEADER = 2**17  # characters
 
 
-def read_delimited(path: Path) -> Table:
-    skipped, separator = _find_header(path)
-    cells = _read_at_once(path, separator, skipped)
-    cells = _read_by_row(path, separator, skipped) if cells is None else cells
-    header = {place: name for place, name in zip(cells.columns, cells.row(0), strict=True) if name and name.strip()}
-    if len(set(header.values())) < len(header):
-        raise InputError(f"{path}, row {skipped + 1}: two columns have the same name")
-    # Files that were joined end to end repeat their header. It is blanked, to keep the rows' numbers.
-    is_header = pl.all_horizontal(True, *(pl.col(place).eq_missing(name) for place, name in header.items()))
-    rows = cells.select(pl.when(~is_header).then(place).alias(name) for place, name in header.items())
-    return Table.of(rows.slice(1), str(path), first_row=skipped + 2)
+def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))  # descriptions hold whole pictures
+    lines = Lines(file, reading)
+    start = [lines.first(1) + lines.line()] + [lines.line() for _ in range(HEADER_WITHIN)]
+    start = split("".join(start))
+    above, separator, header = _find_header(start[:HEADER_WITHIN], reading)
+    check_header(header, above + 1, reading)
+    rows = _Rows(lines, separator, len(header), above + 1, reading)
+    block = "".join(start[above + 1 :]) + lines.block()
+    while True:
+        cells, numbers = rows.at_once(block) or rows.one_by_one(block)
+        yield under(header, cells.select(unguarded(pl.all())) if "'" in block else cells, numbers, reading)
+        if not (block := lines.block()):
+            return
 
 
-def _find_header(path: Path) -> tuple[int, str]:
-    """The line that names most of our columns: how many lines are above it, and its separator."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = [line[: csv.field_size_limit()] for line in islice(file, HEADER_WITHIN)]
-
-    def likeness(reading: tuple[int, str]) -> tuple[int, int, int]:
-        number, separator = reading
-        cells = next(csv.reader([lines[number]], delimiter=separator, skipinitialspace=True))
-        return len(OUR_COLUMNS & set(map(column_name, cells))), -number, len(cells)
-
-    readings = [(number, separator) for number, line in enumerate(lines) if line.strip() for separator in SEPARATORS]
+def _find_header(lines: list[str], reading: Reading) -> tuple[int, str, list[str]]:
+    """The line that names most of our columns: how many lines are above it, its separator, and its cells."""
+    readings = [
+        (number, separator, next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)))
+        for number, line in enumerate(lines)
+        if line.strip()
+        for separator in SEPARATORS
+    ]
     if not readings:
-        raise InputError(f"{path}: the file is empty")
-    return max(readings, key=likeness)
+        raise InputError(f"{reading.name}: the file is empty")
+    return max(readings, key=lambda found: (likeness(found[2], reading), -found[0], len(found[2])))
 
 
-def _read_at_once(path: Path, separator: str, skipped: int) -> pl.DataFrame | None:
-    """Polars is quick, but does not say where it stopped, and misreads some quoting. None leaves those files alone."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        if text.find(b"\n") < 0 or text.find(b'\\"') >= 0 or text.find(f'{separator} "'.encode()) >= 0:
-            return None
-    with suppress(pl.exceptions.ComputeError, pl.exceptions.NoDataError):
-        return pl.read_csv(
-            path, has_header=False, separator=separator, skip_lines=skipped, infer_schema=False, glob=False
+class _Rows:
+    """Splits blocks of text into cells, and numbers the rows as a spreadsheet would."""
+
+    def __init__(self, lines: Lines, separator: str, width: int, number: int, reading: Reading) -> None:
+        self._lines, self._separator, self._width, self._number, self._reading = (
+            lines,
+            separator,
+            width,
+            number,
+            reading,
         )
-    return None
+        self._schema = {str(place): pl.String for place in range(width)}
+        mark = f"\\x{ord(separator):02x}"
+        self._well_formed = rf'\A(?:(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)(?:{mark}|\r?\n))*\z'
 
+    def at_once(self, block: str) -> tuple[pl.DataFrame, range] | None:
+        """Polars is quick, but misreads loose quoting and does not say where it stopped. None leaves those blocks."""
+        block = block if block.endswith("\n") else block + "\n"
+        if ('"' in block or "\r" in block) and not pl.Series([block]).str.contains(self._well_formed).item():
+            return None
+        if block.count("\n") * self._width > 4 * len(block) + 10**6:  # empty lines would take a cell in every column
+            return None
+        with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            text = self._separator.join(self._schema) + "\n" + block
+            cells = pl.read_csv(text.encode(), separator=self._separator, schema=self._schema)
+            self._number += cells.height
+            return cells, range(self._number - cells.height + 1, self._number + 1)
+        return None
 
-def _read_by_row(path: Path, separator: str, skipped: int) -> pl.DataFrame:
-    rows: list[list[str]] = []
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(islice(file, skipped, None), delimiter=separator, skipinitialspace=True, strict=True)
-        try:
-            for cells in reader:
-                width = len(rows[0] if rows else cells)
-                if any(cell.strip() for cell in cells[width:]):
-                    raise csv.Error(f"it has {len(cells)} cells but the header has {width}")
-                rows.append((cells + [""] * width)[:width])
-        except csv.Error as error:
-            raise InputError(f"{path}, row {skipped + len(rows) + 1}: {error}. Check its quotes") from None
-    return pl.DataFrame(rows, schema={str(place): pl.String for place in range(width)}, orient="row")
+    def one_by_one(self, block: str) -> tuple[pl.DataFrame, list[int]]:
+        lines, rows, numbers = split(block), [], []
+        place = doubted = 0
+        while place < len(lines):
+            # After a quote that never closed, the lines that it ran over are each read alone.
+            is_alone = place < doubted
+            reader = csv.reader(
+                lines[place : place + 1] if is_alone else self._from(lines, place),
+                delimiter=self._separator, skipinitialspace=True, strict=True,
+            )  # fmt: skip
+            self._number += 1
+            try:
+                cells, taken = next(reader), reader.line_num
+                cause = f"it has {len(cells)} cells but the header has {self._width}"
+                is_good = not "".join(cells[self._width :]).strip() and not (is_alone and 1 < len(cells) < self._width)
+            except csv.Error as error:
+                doubted, taken, cause = max(doubted, place + reader.line_num - 1), 1, str(error)
+                # Tab-separated feeds seldom quote, so a title may well begin with a quotation.
+                cells = lines[place].rstrip("\r\n").split("\t")
+                is_good = self._separator == "\t" and len(cells) == self._width
+            if not is_good:
+                self._reading.reject(self._number, f"{cause}. Check its quotes", "".join(lines[place : place + taken]))
+            elif any(cells):
+                rows.append((cells + [""] * self._width)[: self._width])
+                numbers.append(self._number)
+            place += taken
+        return pl.DataFrame(rows, schema=self._schema, orient="row"), numbers
+
+    def _from(self, lines: list[str], start: int) -> Iterator[str]:
+        """The lines that one row may take. It may run on past its block."""
+        length = 0
+        for place in range(start, start + MAX_ROW):
+            if place == len(lines) and (line := self._lines.line()):
+                lines.append(line)
+            if place == len(lines) or (length := length + len(lines[place])) > 2 * MAX_ROW:
+                return
+            yield lines[place]

@@ -1,0 +1,102 @@
+"""One source as it is being read: what we were told of it, and what has been set aside."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+
+from floorwalker.data.errors import InputError
+from floorwalker.data.imports import ImportOptions, Source
+from floorwalker.data.rows import Problem
+from floorwalker.data.spellings import Spelling
+from floorwalker.data.table import Table, column_name
+from floorwalker.readers.rejects import NOTES, Rejects
+
+BATCH = 100_000  # rows of a frame
+Record = dict[str, Any]
+
+
+class Records(NamedTuple):
+    """Objects that may be nested, each with the number of its row."""
+
+    records: Sequence[Record]
+    numbers: Sequence[int]
+
+    def numbered(self) -> Iterator[tuple[int, Record]]:
+        return zip(self.numbers, self.records, strict=True)
+
+
+Batch = Table | Records
+
+
+@dataclass
+class Reading:
+    source: Source
+    options: ImportOptions = field(default_factory=ImportOptions)
+    expected: frozenset[str] = frozenset()  # the names by which its header is known
+    rejects: Rejects | None = None  # with none, an unusable row is an error
+    format: str = ""
+    skipped: Counter[str] = field(default_factory=Counter)
+    mapped: set[str] = field(default_factory=set)  # those of the option `columns` that it has
+
+    @cached_property
+    def name(self) -> str:
+        if isinstance(self.source, str | os.PathLike):
+            return os.fspath(self.source)
+        return "the records" if isinstance(self.source, list | tuple) else "the data frame"
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling(self.options.get("dates"), self.options.get("decimal"), self.options.get("time_zone"))
+
+    def reject(self, number: int, cause: str, text: str) -> None:
+        """Set aside a row that could not even be split into cells."""
+        if self.rejects is None:
+            raise InputError(f"{self.name}, row {number}: {cause}")
+        self.rejects.add_text(self.name, number, Problem(cause), text)
+
+    def table(self, batch: Batch) -> Table:
+        """With the columns renamed as we were told."""
+        table = self._ours(
+            Table.of_records(batch.records, self.name, batch.numbers) if type(batch) is Records else batch
+        )
+        frame = table.frame.drop(NOTES, strict=False)
+        told = {column_name(ours): column_name(theirs) for ours, theirs in self.options.get("columns", {}).items()}
+        if told := {ours: theirs for ours, theirs in told.items() if theirs in table}:
+            self.mapped |= told.keys()
+            displaced = [
+                table.frame[name].alias(f"own_{name}") for name in told.keys() - told.values() if name in table
+            ]
+            renamed = [table.frame[theirs].alias(ours) for ours, theirs in told.items()]
+            frame = frame.drop(set(told.values()), strict=False).with_columns(*displaced, *renamed)
+        return replace(table, frame=frame)
+
+    def flattened(self, batch: Records, events_of: Callable[[Record], list[Record] | str]) -> Table:
+        """The events in the records of a nested format. `events_of` gives the kind of a record that has none."""
+        events: list[Record] = []
+        numbers: list[int] = []
+        for number, record in batch.numbered():
+            try:
+                found = events_of(record)
+            except (msgspec.ValidationError, InputError) as error:
+                self.reject(number, str(error).replace("$.", ""), msgspec.json.encode(record, enc_hook=str).decode())
+                continue
+            if isinstance(found, str):
+                self.skip(found)
+            else:
+                events += found
+                numbers += [number] * len(found)
+        return self._ours(Table.of_records(events, self.name, numbers))
+
+    def skip(self, kind: str) -> None:
+        kind = kind[:60]
+        self.skipped[kind if kind in self.skipped or len(self.skipped) < 100 else "others"] += 1
+
+    def _ours(self, table: Any) -> Table:
+        return replace(table, spelling=self.spelling, problems=None if self.rejects is None else {})
