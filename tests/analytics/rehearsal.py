@@ -29,19 +29,20 @@ class Rehearsal:
         for day in looks:
             so_far = pl.col("time") < (now := START + timedelta(days=day))
             journeys = Journeys.of(Excerpt(events.filter(so_far), pages.filter(so_far), simulated.catalog))
-            # Each is told apart by the ids on their first page, from which the server would have chosen their arm.
-            first = journeys.pages.unique("shopper", keep="first").select("shopper", "search_id")
-            self._looks[now] = shoppers_in("all", journeys).join(first, on="shopper", maintain_order="left")
-        self._ids = self._looks[now].select("search_id").join(pages, on="search_id", maintain_order="left")
-        numbers = self._ids.select("search_id").with_row_index("number")
+            self._looks[now] = shoppers_in("all", journeys)
+        # The server would have chosen each one's arm by the ids on their first page. The log is in order of time.
+        first = pages.select("user", "visitor", shopper=journeys.pages["shopper"]).filter(
+            pl.col("shopper").is_first_distinct()
+        )
+        self._ids, self.size = first.select("user", "visitor").rows(), len(first)
+        numbers = first.select("shopper").with_row_index("number")
         for now, look in self._looks.items():
-            self._looks[now] = look.join(numbers, on="search_id", maintain_order="left")
-        self.size = len(numbers)
+            self._looks[now] = look.join(numbers, on="shopper", maintain_order="left")
 
     def reports(self, name, share=0.5, lift=0.0):
         """One for each look. A `lift` is planted by undoing the purchases of some of the control's shoppers."""
         experiment = Experiment(name=f"{self._seed}-{name}", share=share, started=START, ends=clock.END)
-        arms = pl.Series([experiment.arm_of(*ids)[0] for ids in self._ids.select("user", "visitor").iter_rows()])
+        arms = pl.Series([experiment.arm_of(*ids)[0] for ids in self._ids])
         luck = np.random.default_rng(crc32(experiment.name.encode())).random(self.size)
         buys = (arms == "treatment") | pl.Series(luck < 1 / (1 + lift))
         reports = []

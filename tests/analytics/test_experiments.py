@@ -1,5 +1,5 @@
 from collections import Counter
-from datetime import timedelta
+from datetime import UTC, timedelta
 
 import pytest
 from analytics.scenes import NOON
@@ -15,7 +15,7 @@ def experiment(name="test", **plan):
 
 
 def report(scene, days=14):
-    scene.shop.experiments.start("test", started=NOON, days=days)
+    scene.shop.experiments.start("test", started=NOON.replace(tzinfo=UTC), days=days)
     return scene.shop.experiments.report()
 
 
@@ -57,7 +57,14 @@ def test_one_runs_at_a_time_and_names_are_not_used_again(scene):
 @pytest.mark.parametrize(
     "plan",
     [{"name": name} for name in ("", "a/b", "a\n", "..", "x" * 65)]
-    + [{"share": 1}, {"days": 0}, {"days": float("nan")}, {"control": {"ranker": "x"}}, {"control": {"snapshot": "x"}}],
+    + [
+        {"started": NOON.max},
+        {"share": 1},
+        {"days": 0},
+        {"days": float("nan")},
+        {"control": {"ranker": "x"}},
+        {"control": {"snapshot": "x"}},
+    ],
 )
 def test_a_wrong_plan_starts_nothing(scene, plan):
     with pytest.raises(InputError):

@@ -7,7 +7,7 @@ def test_analytics_in_words_json_and_csv(run, tmp_path):
     scene.event("purchase", search_id=scene.page(ms=1.5))
     scene.page("=[red]\x1b[2Jsofa", total=0, rewritten="soda")
     words = run("analytics", scene.shop.path).out
-    assert "2 searches by 1 shoppers" in words and "=[red] [2jsofa" in words and "soda (no longer)" in words
+    assert "Searches: 2. Shoppers: 1." in words and "=[red] [2jsofa" in words and "soda (no longer)" in words
     assert run("analytics", tmp_path, "--days", 1, "--until", "2025-03-10", "--json").json()["totals"]["revenue"] == 40
     assert run("analytics", tmp_path, "--csv", "no_results").out.splitlines()[1].startswith("'=[red]")
     assert run("analytics", tmp_path, "--timezone", "Paris").err.startswith("Error: 'Paris' is not a time zone")

@@ -6,18 +6,20 @@ from typing import Self
 import polars as pl
 
 from floorwalker.analytics.excerpt import Excerpt
-from floorwalker.analytics.orders import IS_RETURN, order_lines
+from floorwalker.analytics.orders import IS_RETURN, order_lines, with_browsers
 from floorwalker.data.activity import PURCHASE_WINDOW, attribute, logins_of, shopper_of
 from floorwalker.data.catalog import named_rows, product_numbers
 from floorwalker.data.history import DAY
 from floorwalker.data.pages import searches_shown
 
-KIND = pl.col("event")
+IDS = "user", "visitor", "sender", "search_id"
+ASKING = "search_id", "time", "shopper", "query"
+KIND, SEARCH_ID = pl.col("event"), pl.col("search_id")
 
 
 @dataclass(frozen=True)
 class Journeys:
-    """Times are microseconds. A `shopper` is a number: a customer with their browsers, or a browser alone.
+    """Ids are numbers, and times microseconds. A `shopper` is a customer with their browsers, or a browser alone.
 
     `searches` has `time`, `shopper`, `query`, `clicked`, `bought`, `revenue`, `empty` (null if the log does not
     tell) and `redirected`. Those that our server answered are `served`, and have their `rewritten` and `experiment`.
@@ -28,46 +30,37 @@ class Journeys:
     pages: pl.DataFrame  # all that were shown, oldest first, with their `shopper`
 
     @classmethod
-    def of(cls, excerpt: Excerpt, logins: pl.DataFrame | None = None) -> Self:
-        """`logins` are pairs of user and visitor from outside the excerpt."""
-        events, pages = _with_shoppers(_with_orders_joined(excerpt.events), excerpt.pages, logins)
-        shown = searches_shown(excerpt.pages.lazy(), excerpt.events.lazy()).select("search_id").collect()
-        searched = pages.drop_nulls("query").join(shown, on="search_id", how="semi", maintain_order="left")
-        first = searched.filter(pl.col("offset").fill_null(0) == 0).unique(
-            "search_id", keep="first", maintain_order=True
+    def of(cls, excerpt: Excerpt, earlier_logins: pl.DataFrame | None = None) -> Self:
+        events = _numbered(with_browsers(excerpt.events.filter(~IS_RETURN)))
+        pages = _numbered(excerpt.pages).sort("time", maintain_order=True)
+        linking = [events, pages] if earlier_logins is None else [events, pages, _numbered(earlier_logins)]
+        pairs = pl.concat(frame.select("user", "visitor", "time").drop_nulls() for frame in linking)
+        shopper = shopper_of(logins_of(pairs.sort("time", "user")))
+        events, pages = events.with_columns(shopper=shopper), pages.with_columns(shopper=shopper)
+
+        served = (
+            searches_shown(pages.lazy(), events.lazy())
+            .filter(pl.col("query").is_not_null(), pl.col("offset").fill_null(0) == 0)
+            .select(*ASKING, "total", "rewritten", "redirected", "experiment")
+            .collect()
+            .filter(SEARCH_ID.is_first_distinct())  # going back to the first page is no new search
         )
-        events = _with_products(events.filter(~IS_RETURN), excerpt.catalog)
-        as_events = first.select("time", "search_id", "query", "shopper", event=pl.lit("search"))
-        events = attribute(pl.concat([as_events, events], how="diagonal").sort("time", maintain_order=True))
+        events = _attributed(_with_products(events.drop("user", "visitor"), excerpt.catalog), served)
         purchases = order_lines(events.filter(KIND == "purchase"))
-        searches = _searches(pl.concat([events.filter(KIND != "purchase"), purchases], how="diagonal"), first)
+        outcome = *ASKING, "event"
+        actions = [events.filter(KIND != "purchase").select(outcome), purchases.select(*outcome, "amount")]
+        searches = _searches(served, pl.concat(actions, how="diagonal").drop_nulls("search_id"))
         return cls(searches, purchases.select("time", "shopper", "search_id", "amount"), pages)
 
 
-def _with_orders_joined(events: pl.DataFrame) -> pl.DataFrame:
-    """If the back end names an order's customer and the browser reports the same order, they are one shopper."""
-    ordered = events.filter(KIND == "purchase").drop_nulls(["order_id", "visitor"])
-    browsers = ordered.filter(pl.col("sender").is_not_null()).group_by("order_id").agg(browser=pl.min("visitor"))
-    joined = events.join(browsers, on="order_id", how="left", maintain_order="left")
-    return joined.with_columns(pl.col("visitor").fill_null(pl.col("browser"))).drop("browser")
+def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
+    """Hashes stand for ids, with a seed for each namespace. Sorts and joins on text would take twice as long."""
+    ids = (_hashed(pl.col(name), seed) for seed, name in enumerate(IDS) if name in rows.columns)
+    return rows.with_columns(*ids, pl.col("time").dt.epoch("us"))
 
 
-def _with_shoppers(
-    events: pl.DataFrame, pages: pl.DataFrame, logins: pl.DataFrame | None
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    # Hashes stand for ids, with a seed for each namespace. Numbering them would cost a sort of all their text.
-    user, visitor = (
-        pl.when(pl.col(name).is_not_null()).then(pl.col(name).hash(seed).reinterpret(signed=True))
-        for seed, name in enumerate(["user", "visitor"])
-    )
-    frames = [
-        frame.with_columns(user, visitor, pl.col("time").dt.epoch("us")).sort("time", maintain_order=True)
-        for frame in (events, pages, logins)
-        if frame is not None
-    ]
-    pairs = pl.concat(frame.select("user", "visitor", "time").drop_nulls() for frame in frames)
-    shopper = shopper_of(logins_of(pairs.sort("time", "user")))
-    return frames[0].with_columns(shopper=shopper), frames[1].with_columns(shopper=shopper)
+def _hashed(text: pl.Expr, seed: int = 0) -> pl.Expr:
+    return pl.when(text.is_not_null()).then(text.hash(seed).reinterpret(signed=True))
 
 
 def _with_products(events: pl.DataFrame, catalog: pl.DataFrame) -> pl.DataFrame:
@@ -75,48 +68,54 @@ def _with_products(events: pl.DataFrame, catalog: pl.DataFrame) -> pl.DataFrame:
     items, rows = named_rows(catalog).select("item", "row").get_columns()
     known = pl.DataFrame({"item": items, "product": product_numbers(catalog)[rows], "listed": catalog["price"][rows]})
     joined = events.join(known, on="item", how="left", maintain_order="left")
-    own = pl.when(pl.col("item").is_not_null()).then(pl.col("item").hash())
-    return joined.with_columns(pl.col("product").cast(pl.UInt64).fill_null(own))
+    return joined.with_columns(pl.col("product").cast(pl.Int64).fill_null(_hashed(pl.col("item"))))
 
 
-def _searches(events: pl.DataFrame, first_pages: pl.DataFrame) -> pl.DataFrame:
-    events = events.lazy().drop_nulls("search_id")
-    asked = (
+def _attributed(events: pl.DataFrame, served: pl.DataFrame) -> pl.DataFrame:
+    """Most events name their search, so only the shoppers who have some that do not are gone through."""
+    loose = events.filter(SEARCH_ID.is_null())["shopper"].drop_nulls().unique().implode()
+    is_theirs = SEARCH_ID.is_null() | pl.col("shopper").is_in(loose).fill_null(False)
+    searches = served.filter(is_theirs).select(*ASKING, event=pl.lit("search"))
+    theirs = pl.concat([searches, events.filter(is_theirs)], how="diagonal").sort("time", maintain_order=True)
+    attributed = attribute(theirs.with_columns(SEARCH_ID.cast(pl.String)))
+    numbered = attributed.with_columns(SEARCH_ID.cast(pl.Int64, strict=False).fill_null(_hashed(SEARCH_ID)))
+    return pl.concat([events.filter(~is_theirs), numbered], how="diagonal")
+
+
+def _searches(served: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+    told = (
         events.drop_nulls("query")
+        .join(served, on="search_id", how="anti", maintain_order="left")
         .sort(KIND != "search", "time", maintain_order=True)  # a browser's clock may put a click before its search
-        .unique("search_id", keep="first")
-        .select("search_id", "time", "shopper", query=_as_compared("query"))
-        .filter(pl.col("query") != "")  # browsing
+        .filter(SEARCH_ID.is_first_distinct())
     )
+    searches = pl.concat([served, told.select(ASKING)], how="diagonal")
+    spellings = searches["query"].unique()
+    alike = spellings.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    searches = searches.with_columns(pl.col("query").replace(spellings, alike)).filter(pl.col("query") != "")
     outcomes = (
-        events.join(asked.select("search_id", asked="time"), on="search_id")
+        events.select("search_id", "time", "amount", shown=KIND == "impression", bought=KIND == "purchase")
+        .filter(events["event"] != "search")
+        .join(searches.select("search_id", asked="time"), on="search_id")
         .filter(pl.col("time") <= pl.col("asked") + PURCHASE_WINDOW)
+        .with_columns(clicked=~pl.col("shown"))
         .group_by("search_id")
-        .agg(
-            shown=(KIND == "impression").any(),
-            clicked=(~KIND.is_in(["search", "impression"])).any(),
-            bought=(KIND == "purchase").any(),
-            revenue=pl.sum("amount"),
-        )
+        .agg(pl.max("shown", "clicked", "bought"), revenue=pl.sum("amount"))
     )
-    answered = first_pages.lazy().select("search_id", "total", "rewritten", "redirected", "experiment")
-    served, redirected = pl.col("total").is_not_null(), pl.col("redirected").fill_null(False)
+    is_served = pl.col("total").is_not_null()
     # In an imported log, a search with no impressions found nothing, provided that the day's others have them.
-    logs_impressions = pl.col("shown").mean().over(served, pl.col("time") // DAY) >= 0.5
+    logs_impressions = pl.col("shown").mean().over(is_served, pl.col("time") // DAY) >= 0.5
     empty = (
-        pl.when(served)
-        .then((pl.col("total") == 0) & ~redirected)
+        pl.when(is_served)
+        .then((pl.col("total") == 0) & ~pl.col("redirected"))
         .when(logs_impressions)
         .then(~pl.col("shown") & ~pl.col("clicked"))
     )
     return (
-        asked.join(outcomes, on="search_id")
-        .join(answered, on="search_id", how="left")
-        .with_columns(served=served, empty=empty, redirected=redirected)
-        .drop("shown", "total")
-        .collect()
+        searches.join(outcomes, on="search_id", how="left")
+        .with_columns(
+            pl.col("shown", "clicked", "bought", "redirected").fill_null(False), pl.col("revenue").fill_null(0)
+        )
+        .with_columns(served=is_served, empty=empty)
+        .drop("search_id", "shown", "total")
     )
-
-
-def _as_compared(name: str) -> pl.Expr:
-    return pl.col(name).str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()

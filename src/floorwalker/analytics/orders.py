@@ -9,6 +9,13 @@ PUBLIC_QUANTITY = 20
 IS_RETURN = (pl.col("event") == "purchase") & ((pl.col("quantity") <= 0) | (pl.col("price") < 0)).fill_null(False)
 
 
+def with_browsers(events: pl.DataFrame) -> pl.DataFrame:
+    """If the back end names an order's customer and a browser reports the same order, they are one shopper."""
+    reported = events.drop_nulls(["order_id", "visitor", "sender"]).group_by("order_id").agg(pl.min("visitor"))
+    browser = pl.col("order_id").replace_strict(*reported.get_columns(), default=None, return_dtype=pl.String)
+    return events.with_columns(pl.col("visitor").fill_null(browser))
+
+
 def order_lines(purchases: pl.DataFrame) -> pl.DataFrame:
     """Each line of an order once, with its `amount`, which is null if it has neither a price nor a `listed` one."""
     given, listed, quantity = pl.col("price"), pl.col("listed"), pl.col("quantity").fill_null(1)

@@ -41,7 +41,7 @@ def traffic_of(journeys: Journeys, window: Window, limit: int, rewrite: Rewriter
         timezone=window.zone.key,
         step=window.step,
         totals=Figures(**searches.select(**FIGURES).row(0, named=True)),
-        shop_revenue=round(purchases["amount"].sum(), 2),
+        shop_revenue=round(float(purchases["amount"].sum()), 2),
         unpriced=purchases["amount"].null_count(),
         latency=Latency(**timed.select(pages=pl.len(), **_ms(50, 95, 99)).row(0, named=True)) if timed.height else None,
         series=_series(searches, timed, window),

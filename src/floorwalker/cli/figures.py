@@ -22,7 +22,7 @@ def show_traffic(traffic: Traffic) -> None:
         return
     most = max(period.searches for period in traffic.series)
     bars = "".join(BARS[-(-period.searches * (len(BARS) - 1) // most)] for period in traffic.series)
-    say(f"{totals.searches:,} searches by {totals.shoppers:,} shoppers. By {traffic.step}: {bars}")
+    say(f"Searches: {totals.searches:,}. Shoppers: {totals.shoppers:,}. By {traffic.step}: {bars}")
     rates = {"Clicked": totals.click_rate, "Bought": totals.conversion, "Found nothing": totals.no_results_rate}
     say(" ".join(f"{name}: {rate:.1%}." for name, rate in rates.items() if rate is not None))
     unpriced = f" Purchases with no price: {traffic.unpriced:,}." if traffic.unpriced else ""
@@ -67,7 +67,10 @@ def show_report(report: ExperimentReport) -> None:
     for metric in report.metrics:
         form = ",.2f" if metric.metric == "revenue" else ".2%"
         means = _number(metric.control, form), _number(metric.treatment, form)
-        rows.append([LABELS[metric.metric], *means, _estimate(metric.difference, form), _estimate(metric.lift, ".1%")])
+        changes = _number(metric.difference.value, f"+{form}"), _number(metric.lift.value, "+.1%")
+        rows.append([LABELS[metric.metric], *means, *changes])
+        if metric.difference.low is not None:
+            rows.append(["", "", "", _bounds(metric.difference, f"+{form}"), _bounds(metric.lift, "+.1%")])
     _table([""], ["control", "treatment", "difference", "lift"], rows)
     out.print()
     say(report.summary, "bold")
@@ -95,9 +98,8 @@ def _number(value: float | None, form: str) -> str:
     return "-" if value is None else format(value, form)
 
 
-def _estimate(estimate: Estimate, form: str) -> str:
-    value, low, high = (_number(number, f"+{form}") for number in (estimate.value, estimate.low, estimate.high))
-    return value if estimate.low is None else f"{value} ({low} to {high})"
+def _bounds(estimate: Estimate, form: str) -> str:
+    return "" if estimate.low is None else f"{estimate.low:{form}} to {estimate.high:{form}}"
 
 
 def _changes(arm: Arm) -> str:

@@ -39,6 +39,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     share: Annotated[float, Meta(ge=0.01, le=0.99)] = 0.5  # of shoppers, in the treatment
     days: Annotated[float, Meta(gt=0, le=365)] = DAYS
 
+    @property
+    def snapshots(self) -> set[str]:
+        """The builds that must be kept while it runs."""
+        return {arm.snapshot for arm in (self.control, self.treatment) if arm.snapshot}
+
 
 class Experiment(Plan, frozen=True, kw_only=True):
     started: datetime
@@ -48,11 +53,6 @@ class Experiment(Plan, frozen=True, kw_only=True):
         if now < self.ends:
             return "running"
         return "stopped" if self.ends < self.started + timedelta(days=self.days) else "complete"
-
-    @property
-    def snapshots(self) -> set[str]:
-        """The builds that must be kept while it runs."""
-        return {arm.snapshot for arm in (self.control, self.treatment) if arm.snapshot}
 
     def arm_of(self, user: str | None, visitor: str | None) -> tuple[ArmName, Arm] | None:
         """A customer has one arm on every device, and anyone else has their browser's. The nameless have none."""

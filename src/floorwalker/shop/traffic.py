@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from datetime import datetime, timedelta
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -21,12 +21,14 @@ from floorwalker.data.experiments import (
     Plan,
 )
 from floorwalker.data.requests import checked
-from floorwalker.data.results import Understanding
 from floorwalker.data.traffic import Traffic, TrafficRequest
+from floorwalker.search.retrieve import rewrite_of
+from floorwalker.shop.building import snapshots
+from floorwalker.shop.following import Follower
 from floorwalker.store.folder import Folder
 
 
-def report_traffic(folder: Folder, request: TrafficRequest, understand: Callable[[str], Understanding]) -> Traffic:
+def report_traffic(folder: Folder, request: TrafficRequest, follower: Follower) -> Traffic:
     from floorwalker.analytics.excerpt import Excerpt, newest_time
     from floorwalker.analytics.journeys import Journeys
     from floorwalker.analytics.traffic import MARGIN, traffic_of
@@ -39,10 +41,10 @@ def report_traffic(folder: Folder, request: TrafficRequest, understand: Callable
         return window, Excerpt.read(tables, window.start - MARGIN, window.end + MARGIN)
 
     window, excerpt = read_tables(folder, read)
-    is_built = bool(folder.log.manifest().snapshots)
+    view = follower.view() if folder.log.manifest().snapshots else None
 
     def rewrite(query: str) -> str | None:
-        return understand(query).rewritten if is_built and len(query) <= MAX_TEXT else None
+        return rewrite_of(view, query) if view and len(query) <= MAX_TEXT else None
 
     return traffic_of(Journeys.of(excerpt), window, request.limit, rewrite)
 
@@ -68,11 +70,14 @@ class ExperimentBook:
         `started` is for replaying past traffic.
         """
         plan = checked(Plan, name=name, control=control or {}, treatment=treatment or {}, share=share, days=days)
+        if named := plan.snapshots:
+            self._prepare(named)
         started = started or wall_clock()
+        if started.tzinfo:
+            started = started.astimezone(UTC).replace(tzinfo=None)
+        if started > wall_clock():
+            raise InputError("started: an experiment cannot be set to start later")
         experiment = Experiment(**asdict(plan), started=started, ends=started + timedelta(days=plan.days))
-        kept = self._folder.log.manifest().snapshots
-        if missing := sorted(experiment.snapshots - set(kept)):
-            raise InputError(f"There is no build named {missing[0]!r}. The shop has: {', '.join(kept) or 'none'}")
 
         def with_new(experiments: Experiments) -> Experiments:
             if experiments.running:
@@ -113,3 +118,12 @@ class ExperimentBook:
             self._folder, lambda tables: (Excerpt.read(tables, start, end), logins_before(tables, start))
         )
         return judge(experiment, shoppers_in(experiment.name, Journeys.of(excerpt, logins)), now)
+
+    def _prepare(self, builds: set[str]) -> None:
+        """Give the builds today's catalog, or their arms would also differ in prices and stock."""
+        from floorwalker.shop.publishing import catch_up
+
+        kept = [info.name for info in snapshots(self._folder) if not info.problem]
+        if missing := sorted(builds - set(kept)):
+            raise InputError(f"No build {missing[0]!r} can be served. The shop has: {', '.join(kept) or 'none'}")
+        catch_up(self._folder, builds)
