@@ -114,6 +114,8 @@ def test_boosts_and_burying_move_products_and_leave_a_sort_alone(shop):
     assert ids(shop.search("lamp")) == ["c", "a", "b"]
     add(shop, "bury", query="lamp", items=["a", "c"])
     assert ids(shop.search("lamp")) == ["b", "c", "a"]
+    why = [hit.explanation for hit in shop.search("lamp", explain=True, limit=3).hits]
+    assert [(part.get("boost"), part.get("buried")) for part in why] == [(None, None), (5, True), (None, True)]
     assert ids(shop.search("lamp", sort="-price")) == ["a", "c", "b"]
     assert [hit.id for hit in shop.rerank(["a", "b", "c"], query="lamp").hits] == ["b", "c", "a"]
 
@@ -193,7 +195,7 @@ def test_rules_go_to_text_and_back(shop, tmp_path):
     answers = [ids(shop.search(query)) for query in ("lamp", "couch")]
     (tmp_path / "rules.toml").write_text(text := shop.rules.as_text())
     shop.rules.replace([])
-    assert len(shop.rules.load(tmp_path / "rules.toml")) == 3
+    assert len(shop.rules.load(tmp_path / "rules.toml")) == text.count("[[rules]]") == 3
     assert shop.rules.as_text() == text
     assert [ids(shop.search(query)) for query in ("lamp", "couch")] == answers
 
@@ -204,6 +206,9 @@ def test_a_file_may_have_toml_dates_and_a_bad_one_changes_nothing(shop, tmp_path
     (kept,) = shop.rules.load(path)
     path.write_text('[[rules]]\nkind = "pin"\nitem = "a"\n[[rules]]\nkind = "pin"\nitme = "b"\n')
     with pytest.raises(InputError, match=r"rules\.toml.*itme.*rules\[1\]"):
+        shop.rules.load(path)
+    path.write_text("")
+    with pytest.raises(InputError, match="is empty"):
         shop.rules.load(path)
     assert shop.rules.list() == (kept,)
 

@@ -90,15 +90,15 @@ def test_a_signed_token_speaks_for_its_customer_alone(server, guarded):
 
 
 def test_forged_and_expired_tokens_are_refused(server, guarded):
-    key, soon = guarded.keys().token, time.time() + 600
+    key, soon = jwt.Key.load(guarded.keys().token, "HS256"), time.time() + 600
     assert server.post("search", jwt.encode({"sub": "u1", "exp": soon}, key)).status_code == 200
     for token in (
-        jwt.encode({"sub": "u1", "exp": soon}, "another key, of a length that is not warned of"),
+        jwt.encode({"sub": "u1", "exp": soon}, jwt.Key.load("another key" * 4, "HS256")),
         jwt.encode({"sub": "u1", "exp": soon}, None, "none"),
         jwt.encode({"sub": "u1", "exp": time.time() - 600}, key),
         jwt.encode({"sub": "u1"}, key),
         jwt.encode({"sub": "", "exp": soon}, key),
-        key,
+        guarded.keys().token,
     ):
         assert server.post("search", token).status_code == 401
 

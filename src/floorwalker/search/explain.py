@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 
 from floorwalker.search.features import FEATURES, ranker_inputs
+from floorwalker.search.products import Products
 from floorwalker.search.profile import Profile
 from floorwalker.search.retrieve import Candidates, Matches
+from floorwalker.search.rulebook import Wishes
+from floorwalker.search.rules import lifts
 
 ATTENDED = 3  # past products named for each hit
 
 
-def explain(matches: Matches, shown: Candidates, profile: Profile, ranker: str) -> list[dict[str, Any]]:
+def explain(
+    matches: Matches, shown: Candidates, variants: np.ndarray, ranker: str, profile: Profile, wishes: Wishes
+) -> list[dict[str, Any]]:
     inputs, model = ranker_inputs(matches, shown, profile), matches.snapshot.ranker
     explanations: list[dict[str, Any]] = [
         {"searched_for": matches.query.text, "features": dict(zip(FEATURES, _rounded(row), strict=True))}
@@ -21,6 +26,8 @@ def explain(matches: Matches, shown: Candidates, profile: Profile, ranker: str) 
     ]
     for explanation in explanations:
         explanation["text_score"] = explanation["features"]["text"]
+    if ranker != "sort":
+        _note_rules(explanations, matches.snapshot.products, variants, wishes)
     if ranker != "nam" or model is None:
         return explanations
 
@@ -31,6 +38,14 @@ def explain(matches: Matches, shown: Candidates, profile: Profile, ranker: str) 
         weights = scores.attention[place]
         explanation["attention"] = {ids[history[n]]: _rounded(weights[n]) for n in np.argsort(-weights)[:ATTENDED]}
     return explanations
+
+
+def _note_rules(explanations: list[dict[str, Any]], products: Products, variants: np.ndarray, wishes: Wishes) -> None:
+    if (lifted := lifts(products, variants, wishes)) is not None:
+        for place in lifted.nonzero()[0]:
+            explanations[place]["boost"] = _rounded(np.exp(lifted[place]))
+    for place in wishes.buried.covers(products, variants).nonzero()[0] if wishes.buried else ():
+        explanations[place]["buried"] = True
 
 
 def _rounded(values: np.ndarray) -> Any:

@@ -61,16 +61,17 @@ def search(view: View, request: SearchRequest) -> Results:
         return found
 
     profile = Profile(view.snapshot, view.shopper(request, search_id))
+    explaining = (profile, wishes) if request.explain else None
     if request.sort:
         ranking = _sorted(matches, offers, request.sort, end)
     else:
         ranking = _ranked(matches, offers, profile, wishes, end, RANKED)
-    found.hits = _hits(matches, offers, ranking, slice(request.offset, end), profile, request.explain)
+    found.hits = _hits(matches, offers, ranking, slice(request.offset, end), explaining)
     if (room := request.limit - len(found.hits)) and request.fill and not request.offset and not request.sort:
         offers = _looser(matches, condition, wishes)
         filling = _ranked(matches, offers, profile, wishes._replace(seats={}), room, RANKED_LOOSER)
         ranking = ranking if found.hits else filling
-        found.hits += _hits(matches, offers, filling, slice(room), profile, request.explain)
+        found.hits += _hits(matches, offers, filling, slice(room), explaining)
     found.ranker, found.fallback = ranking.ranker, ranking.failed
     if request.highlight:
         highlighter = Highlighter(matches.query)
@@ -89,7 +90,7 @@ def rerank(view: View, request: RerankRequest) -> Results:
     known = np.array([number for number in dict.fromkeys(numbers.values()) if number != UNKNOWN], np.int32)
     offers = _offers(matches, matches.as_matches(known), wishes.select(products, known, None), wishes)
     ranking = _ranked(matches, offers, profile, wishes, len(known), len(known))
-    hits = _hits(matches, offers, ranking, slice(None), profile, request.explain)
+    hits = _hits(matches, offers, ranking, slice(None), (profile, wishes) if request.explain else None)
     least = hits[-1].score if hits else 0.0
     hits += [Hit(name, least, {}) for name, number in numbers.items() if number == UNKNOWN]
     found = _results(matches, request.query, len(hits), search_id, wishes)
@@ -143,7 +144,9 @@ def _ranked(matches: Matches, offers: Offers, profile: Profile, wishes: Wishes, 
     return seat_pinned(products, offers.variants, seat_newcomer(matches, offers.candidates, ranking), wishes)
 
 
-def _hits(matches: Matches, offers: Offers, ranking: Ranking, page: slice, profile: Profile, why: bool) -> list[Hit]:
+def _hits(
+    matches: Matches, offers: Offers, ranking: Ranking, page: slice, explaining: tuple[Profile, Wishes] | None
+) -> list[Hit]:
     products, shown = matches.snapshot.products, offers.take(ranking.places[page])
     columns = (
         ranking.places[page],
@@ -156,8 +159,8 @@ def _hits(matches: Matches, offers: Offers, ranking: Ranking, page: slice, profi
         Hit(products.ids[product], score, products.record(variant), partial, pinned=place in ranking.pinned)
         for place, product, score, variant, partial in zip(*(column.tolist() for column in columns), strict=True)
     ]
-    if why:
-        for hit, explanation in zip(hits, explain(matches, shown.candidates, profile, ranking.ranker), strict=True):
+    if explaining:
+        for hit, explanation in zip(hits, explain(matches, *shown, ranking.ranker, *explaining), strict=True):
             hit.explanation = explanation
     return hits
 

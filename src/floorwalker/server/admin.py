@@ -4,9 +4,11 @@ from typing import Annotated, Any
 
 import msgspec
 from litestar import Request, delete, get, post, put
-from litestar.params import JSONBody
+from litestar.params import FromPath, JSONBody
 
+from floorwalker.data.builds import BuildStatus, SnapshotInfo
 from floorwalker.data.errors import InputError
+from floorwalker.data.health import Health
 from floorwalker.data.requests import Id
 from floorwalker.data.rules import Rule, Rules
 from floorwalker.shop import Shop
@@ -21,6 +23,10 @@ class ProductChanges(msgspec.Struct, forbid_unknown_fields=True):
 
 class Updated(msgspec.Struct):
     updated: int
+
+
+class Rollback(msgspec.Struct, forbid_unknown_fields=True):
+    snapshot: Id | None = None  # by default, the build before the served one
 
 
 class Someone(msgspec.Struct, forbid_unknown_fields=True):
@@ -67,8 +73,37 @@ def replace_rules(data: JSONBody[Rules], request: Request) -> Rules:
 
 
 @delete("/rules/{rule_id:str}", sync_to_thread=True)
-def remove_rule(rule_id: str, request: Request) -> None:
+def remove_rule(rule_id: FromPath[str], request: Request) -> None:
     _shop(request).rules.remove(rule_id)
+
+
+@get("/check", sync_to_thread=True)
+def check(request: Request) -> Health:
+    """How well the events fit the catalog and the searches, and what they can train."""
+    return _shop(request).check()
+
+
+@post("/build", status_code=202, sync_to_thread=True)
+def start_build(request: Request) -> BuildStatus:
+    """It runs in a process of its own, and every worker switches to it when it is done."""
+    return _shop(request).start_build()
+
+
+@get("/build", sync_to_thread=True)
+def build_status(request: Request) -> BuildStatus:
+    """The running build, or else the last one."""
+    return _shop(request).build_status()
+
+
+@get("/snapshots", sync_to_thread=True)
+def list_snapshots(request: Request) -> list[SnapshotInfo]:
+    """The kept builds, newest first."""
+    return _shop(request).snapshots()
+
+
+@post("/rollback", status_code=200, sync_to_thread=True)
+def roll_back(data: JSONBody[Rollback], request: Request) -> SnapshotInfo:
+    return _shop(request).rollback(data.snapshot)
 
 
 @post("/erase", status_code=200, sync_to_thread=True)
@@ -92,4 +127,7 @@ def _shop(request: Request) -> Shop:
     return request.app.state.shop
 
 
-routes = [update_products, list_rules, add_rule, replace_rules, remove_rule, erase, make_token]
+routes = [
+    *(update_products, list_rules, add_rule, replace_rules, remove_rule),
+    *(check, start_build, build_status, list_snapshots, roll_back, erase, make_token),
+]

@@ -17,7 +17,7 @@ from floorwalker.server import admin, algolia, console, public, status, traffic
 from floorwalker.server.access import Door, needs_admin_key, needs_key
 from floorwalker.server.metrics import counting
 from floorwalker.server.pages import PageWriter
-from floorwalker.server.refusals import refuse
+from floorwalker.server.refusals import Refusable, refuse
 from floorwalker.server.storefront import Storefront
 from floorwalker.shop import Shop
 
@@ -30,8 +30,7 @@ def create_app(folder: Path) -> Litestar:
 
     @asynccontextmanager
     async def lifespan(_: Litestar) -> AsyncIterator[None]:
-        shop.warm_up()
-        with pages:
+        with shop.kept_current(), pages:
             yield
 
     secured: list[dict[str, list[str]]] = [{"key": []}]
@@ -49,7 +48,7 @@ def create_app(folder: Path) -> Litestar:
         lifespan=[lifespan],
         exception_handlers={Exception: refuse},
         request_max_body_size=MAX_BODY,
-        # No cookie is ever read, so another site's page can do nothing that it could not do from anywhere.
+        # No cookie grants anything, so another site's page can do nothing that it could not do from anywhere.
         cors_config=CORSConfig(
             allow_origins=list(shop.settings().origins), expose_headers=["Retry-After"], max_age=86_400
         ),
@@ -67,5 +66,8 @@ def create_app(folder: Path) -> Litestar:
             use_handler_docstrings=True,
         ),
     )
+    for route in app.routes:
+        for handler in getattr(route, "route_handlers", ()):
+            handler.operation_class = Refusable
     app.asgi_handler = counting(app.asgi_handler)  # outermost, so that refusals are counted too
     return app

@@ -1,13 +1,29 @@
 """Every error, as a status and `{"error": "..."}`."""
 
 import logging
+from dataclasses import dataclass
 
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
+from litestar.openapi.spec import OpenAPIMediaType, OpenAPIResponse, OpenAPIType, Operation, Schema
 
 from floorwalker.data.errors import InputError, NotFound, ShopError
+from floorwalker.shop import Busy
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Refusable(Operation):
+    """An operation of the OpenAPI document, with our errors in place of Litestar's."""
+
+    def __post_init__(self) -> None:
+        error = Schema(
+            type=OpenAPIType.OBJECT, properties={"error": Schema(type=OpenAPIType.STRING)}, required=["error"]
+        )
+        refusal = OpenAPIResponse("Refused, and why", content={"application/json": OpenAPIMediaType(schema=error)})
+        successes = {status: answer for status, answer in (self.responses or {}).items() if status < "400"}
+        self.responses = successes | {"default": refusal}
 
 
 def refuse(_: Request, error: Exception) -> Response:
@@ -22,6 +38,8 @@ def refuse(_: Request, error: Exception) -> Response:
             return _response(400, str(error))
         case RecursionError():
             return _response(400, "The body is nested too deeply")
+        case Busy():
+            return _response(409, "That is being done already. Try again when it has finished")
         case ShopError():
             logger.error("%s", error)  # it names paths, which are not for the public
             return _response(503, "The shop cannot answer now. Try again", {"Retry-After": "1"})

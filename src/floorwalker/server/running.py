@@ -24,7 +24,7 @@ from floorwalker.shop import Shop
 
 def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[], None]) -> None:
     """Until interrupted. Each worker opens the shop for itself, and they share its snapshot's memory."""
-    address = _free_address(host, port)
+    address = free_address(host, port)
     multiprocessing.set_start_method("spawn", force=True)  # an SQLite connection must not cross a fork
     server = Granian(
         "floorwalker",
@@ -55,7 +55,7 @@ def _stop_with_parent() -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _free_address(host: str, port: int) -> str:
+def free_address(host: str, port: int) -> str:
     """The host as an IP address. Granian would share a port that is in use, and split requests between two shops."""
     try:
         with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date
+from contextlib import AbstractContextManager
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import msgspec
 
-from floorwalker.data.builds import BuildReport
+from floorwalker.data.builds import BuildReport, BuildStatus, SnapshotInfo
 from floorwalker.data.changes import Page
-from floorwalker.data.errors import ShopError
+from floorwalker.data.copies import Backup, Export, ExportFormat, Sharing
 from floorwalker.data.filters import Columns
+from floorwalker.data.health import Health
 from floorwalker.data.imports import CatalogReport, EventsReport, ImportOptions
-from floorwalker.data.overview import Overview, ShopperRecord
+from floorwalker.data.overview import EvaluationStatus, Overview, ShopperRecord
 from floorwalker.data.requests import (
     Id,
     KeyName,
@@ -36,8 +38,10 @@ from floorwalker.search.answers import answer
 from floorwalker.search.facets import columns_of
 from floorwalker.search.overview import look_up, overview
 from floorwalker.search.shoppers import find_shoppers
+from floorwalker.shop import building, evaluating
 from floorwalker.shop.following import Follower
 from floorwalker.shop.merchandising import Merchandising
+from floorwalker.shop.schedule import kept_current
 from floorwalker.shop.showing import Shown, show
 from floorwalker.shop.traffic import ExperimentBook, report_traffic
 from floorwalker.store.folder import Folder
@@ -45,12 +49,16 @@ from floorwalker.store.keys import Keys, read_keys, rotate_key
 
 if TYPE_CHECKING:
     from floorwalker.data.evaluation import Evaluation
-    from floorwalker.readers import Source
+    from floorwalker.data.imports import Source
 
 
 class _Customer(msgspec.Struct):
     user: Id
     hours: Annotated[float, msgspec.Meta(gt=0, le=24 * 366)] = 24
+
+
+class _Visitor(msgspec.Struct):
+    visitor: Id
 
 
 class _Rotation(msgspec.Struct):
@@ -72,7 +80,7 @@ class Shop:
     def import_catalog(
         self, source: Source, *, merge: bool = False, force: bool = False, **options: Unpack[ImportOptions]
     ) -> CatalogReport:
-        """Replace the catalog with a file or a data frame, or `merge` it in. It is served after the next build.
+        """Replace the catalog with a file or a data frame, or `merge` it in. A built shop serves it at once.
 
         Removing more than half of the products takes `force`.
         """
@@ -99,15 +107,40 @@ class Shop:
         from floorwalker.shop.importing import import_data
 
         merge = merge and Folder.exists(self.path)  # into nothing, a catalog must be whole
-        return import_data(lambda: Folder(self.path, create=True), catalog, events, merge, force, options)
+        reports = import_data(lambda: Folder(self.path, create=True), catalog, events, merge, force, options)
+        if catalog is not None:
+            building.refresh(self._folder)
+        return reports
+
+    def check(self) -> Health:
+        """How well the events fit the catalog and the searches, what they can train, and what to send next."""
+        from floorwalker.shop.checking import check
+
+        return check(self._folder)
 
     def build(self, progress: Callable[[str, int, int], None] | None = None) -> BuildReport:
         """Index, train, validate and publish a snapshot. `progress` is told the stage, steps done and steps in all."""
-        from floorwalker.shop.building import build_and_publish
-
-        report = build_and_publish(self._folder, progress)
+        report = building.build_and_publish(self._folder, progress)
         self.warm_up()  # Numba keeps what it compiles now, so other processes start at once
         return report
+
+    def start_build(self) -> BuildStatus:
+        """Start a build in a process of its own, at low priority, and return at once."""
+        return building.start_build(self._folder)
+
+    def build_status(self) -> BuildStatus:
+        """The running build or else the last one, whichever process started it."""
+        return building.build_status(self._folder)
+
+    def snapshots(self) -> list[SnapshotInfo]:
+        """The kept builds, newest first."""
+        return building.snapshots(self._folder)
+
+    def rollback(self, snapshot: str | None = None) -> SnapshotInfo:
+        """Serve an earlier build's models, with today's catalog, histories and erasures, until the next build."""
+        served = building.rollback(self._folder, snapshot)
+        self.warm_up()
+        return served
 
     def evaluate(
         self,
@@ -120,21 +153,29 @@ class Shop:
 
         Other `encoders` are compared with the shop's own. An HTML page with plots is written to `report`.
         """
-        from floorwalker.shop.building import evaluate_and_report
+        return evaluating.evaluate_and_report(
+            self._folder, encoders, None if report is None else Path(report), progress
+        )
 
-        return evaluate_and_report(self._folder, encoders, None if report is None else Path(report), progress)
+    def start_evaluation(self) -> EvaluationStatus:
+        """Evaluate in a process of its own, and return at once."""
+        return evaluating.start_evaluation(self._folder)
+
+    def evaluation_status(self) -> EvaluationStatus:
+        """The running evaluation, or else the last one, with the last result."""
+        return evaluating.evaluation_status(self._folder)
 
     def record(self, events: Iterable[Mapping[str, Any]]) -> EventsReport:
         """Store events, all or none. When this returns they are on the disk, and count in their shoppers' searches."""
         from floorwalker.shop.recording import record
 
-        return record(self._folder, events, self._served)
+        return record(self._folder, events, self._follower.known)
 
     def update_products(self, changes: Iterable[Mapping[str, Any]]) -> None:
         """Change the given columns of products or variants. Price, stock and `hidden` hold from the next request."""
         from floorwalker.shop.updating import update_products
 
-        update_products(self._folder, changes, self._served)
+        update_products(self._folder, changes, self._follower.known)
 
     def erase_user(self, user: str) -> int:
         """Remove a customer from the stored events and from serving, and say how many rows that was."""
@@ -146,7 +187,34 @@ class Shop:
         """As `erase_user`, for an anonymous browser."""
         from floorwalker.shop.erasing import erase_visitor
 
-        return erase_visitor(self._folder, checked(Request, visitor=visitor).visitor or "")
+        return erase_visitor(self._folder, checked(_Visitor, visitor=visitor).visitor)
+
+    def backup(self, path: str | os.PathLike) -> Backup:
+        """Copy the shop, while it runs, to a new folder that opens as a shop."""
+        from floorwalker.shop.copying import backup
+
+        return backup(self._folder, path)
+
+    def export(self, path: str | os.PathLike, format: ExportFormat = "parquet") -> Export:
+        """Write the catalog, events, shown pages and rules to a new folder, as files that can be imported."""
+        from floorwalker.shop.copying import export
+
+        return export(self._folder, path, format)
+
+    def import_pages(self, path: str | os.PathLike) -> EventsReport:
+        """Add the shown pages of an export."""
+        from floorwalker.shop.copying import import_pages
+
+        return import_pages(self._folder, path)
+
+    def share(self, database: str, files: str | os.PathLike) -> Sharing:
+        """Move the shop to PostgreSQL, and its files to a shared folder or to S3, for several machines to serve."""
+        from floorwalker.shop.sharing import share
+
+        report = share(self._folder, database, files)
+        for stale in ("_folder", "_follower"):
+            vars(self).pop(stale, None)
+        return report
 
     @property
     def rules(self) -> Merchandising:
@@ -256,9 +324,12 @@ class Shop:
 
     # For servers
 
-    def show(self, request: Request, *, in_experiment: bool = True) -> Shown:
-        """As `answer`, but in the shopper's arm of the running experiment, and with the page to give `log_pages`."""
-        return show(self._follower, self._folder.log, request, in_experiment)
+    def show(self, request: Request, *, in_experiment: bool = True, at: datetime | None = None) -> Shown:
+        """As `answer`, but in the shopper's arm of the running experiment, and with the page to give `log_pages`.
+
+        To replay past traffic, give the time that it was `at`, in UTC.
+        """
+        return show(self._follower, self._folder.log, request, in_experiment, at)
 
     def settings(self) -> Settings:
         return self._folder.settings()
@@ -296,13 +367,11 @@ class Shop:
 
     def warm_up(self) -> None:
         """Load the snapshot and its kernels, so that no request waits for them."""
-        snapshot = self._follower.view().snapshot
-        product = snapshot.products.ids[0]
-        title = snapshot.products.record(0)["title"][:100]
-        regular = snapshot.histories.owners[0][2:] if len(snapshot.histories.owners) else None
-        self.search(f"{title} misspeltt", user=regular, facets=["brand"], filters={"not": {"brand": ""}})
-        self.recommend(user=regular)
-        self.recommend(item=product)
+        self._follower.warm_up()
+
+    def kept_current(self) -> AbstractContextManager[None]:
+        """For a process that stays up: snapshots are refreshed, loaded and rebuilt in the background."""
+        return kept_current(self._folder, self._follower)
 
     def log_pages(self, pages: Sequence[Page]) -> None:
         self._folder.log.append(pages)
@@ -314,10 +383,3 @@ class Shop:
     @cached_property
     def _follower(self) -> Follower:
         return Follower(self._folder)
-
-    def _served(self, names: set[str]) -> set[str]:
-        """Those that name a product, variant or SKU of the snapshot, if there is one."""
-        try:
-            return set(filter(self._follower.view().snapshot.products.variants_named, names))
-        except ShopError:
-            return set()

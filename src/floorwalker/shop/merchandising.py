@@ -56,12 +56,15 @@ class Merchandising:
 
     def as_text(self) -> str:
         """TOML, to review and to keep under version control."""
-        return msgspec.toml.encode(Rules(tuple(self.list()))).decode()
+        tables = (msgspec.toml.encode({"rules": _without_nulls(msgspec.to_builtins(rule))}) for rule in self.list())
+        return "\n".join(table.decode().replace("[rules]", "[[rules]]", 1) for table in tables) or "rules = []\n"
 
     def load(self, path: str | os.PathLike) -> Sequence[Rule]:
         """Replace the rules with those of a TOML file."""
         try:
             document = msgspec.to_builtins(tomllib.loads(Path(path).read_text("utf-8-sig")))
+            if not document:  # more likely a slip than a wish to lose them all
+                raise InputError("the file is empty. To remove every rule, write: rules = []")
             return self.replace(checked(Rules, **document).rules)
         except (OSError, ValueError, RecursionError) as error:
             raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
@@ -103,3 +106,17 @@ class Merchandising:
         for item in [rule.item] if isinstance(rule, Pin) else getattr(rule, "items", ()):
             if not products.variants_named(item):
                 raise InputError(f"{item!r} is not a product, variant or SKU of the catalog")
+
+
+def _without_nulls(value: Any) -> Any:
+    """TOML has none. In a rule they stand only for the open end of a range."""
+    match value:
+        case [None, high]:
+            return _without_nulls({"max": high})
+        case [low, None]:
+            return {"min": low}
+        case [*values]:
+            return [_without_nulls(part) for part in values]
+        case dict():
+            return {name: _without_nulls(part) for name, part in value.items() if part is not None}
+    return value

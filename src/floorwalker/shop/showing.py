@@ -1,6 +1,7 @@
 """Answer a shopper for real: under the running experiment, and with a record of the page."""
 
 import time
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -21,9 +22,10 @@ class Shown(NamedTuple):
     page: Page | None  # to be logged
 
 
-def show(follower: Follower, log: ChangeLog, request: Request, in_experiment: bool) -> Shown:
+def show(follower: Follower, log: ChangeLog, request: Request, in_experiment: bool, at: datetime | None) -> Shown:
     started, view = time.perf_counter(), follower.view()
-    experiment = follower.experiments.running if in_experiment else None
+    at, experiments = at or wall_clock(), follower.experiments.all if in_experiment else ()
+    experiment = next((one for one in reversed(experiments) if one.started <= at < one.ends), None)
     arm_name, arm = (experiment and experiment.arm_of(request.user, request.visitor)) or (None, None)
     if arm:
         flags = {"personalize", "rewrite", "product_type"} & set(request.__struct_fields__)
@@ -39,18 +41,18 @@ def show(follower: Follower, log: ChangeLog, request: Request, in_experiment: bo
     found = answer(view, request)
     if not (isinstance(request, SearchRequest | RecommendRequest) and request.log and request.limit) or request.explain:
         return Shown(found, None)
-    page = _page_of(request, found)
+    page = _page_of(request, found, at)
     page.ms = 1000 * (time.perf_counter() - started)
     if experiment and arm:
         page.experiment, page.arm = experiment.name, arm_name
     return Shown(found, page)
 
 
-def _page_of(request: SearchRequest | RecommendRequest, found: Results) -> Page:
+def _page_of(request: SearchRequest | RecommendRequest, found: Results, at: datetime) -> Page:
     offset = getattr(request, "offset", 0)
     return Page(
         search_id=found.search_id,
-        time=wall_clock(),
+        time=at,
         user=request.user,
         visitor=request.visitor,
         query=getattr(request, "query", None),
