@@ -31,7 +31,7 @@ def carried(old: Snapshot, new: Snapshot, catalog: pl.DataFrame, erased: Collect
     if erased:
         stays &= np.array([digest(key) not in erased for key in owners], np.bool_)
     histories = _renumbered(new.histories, _blanked(owners, stays), old.products.ids.numbers(new.products.ids))
-    learned = _forgetting(old.learned, new.learned, stays) if erased or not stays.all() else old.learned
+    learned = _forgetting(old.learned, new.learned, stays)
     old = replace(old, position=new.position, now=new.now, histories=histories, learned=learned)
     return replace(old, suggestions=new.suggestions, arrivals=note_arrivals(old, new))
 
@@ -59,15 +59,16 @@ def _renumbered(histories: Histories, first_owners: list[str], products: np.ndar
 
 def _forgetting(old: Learned, new: Learned, stays: np.ndarray) -> Learned:
     """Without the tastes of the shoppers who are gone, or the queries that nobody else has typed."""
-
-    def still_typed(texts: IdMap, today: IdMap) -> IdMap:
-        return IdMap.of(_blanked(texts, today.numbers(texts) != UNKNOWN))
-
+    if old.factors is None or (stays := stays[: len(old.factors.user_vectors)]).all():
+        return old  # it learned from none of them
+    old = replace(old, factors=replace(old.factors, user_vectors=old.factors.user_vectors * stays[:, None]))
     keys, phrases = (
-        still_typed(old.choices.keys, new.choices.keys),
-        still_typed(old.choices.phrases, new.choices.phrases),
+        IdMap.of(_blanked(texts, today.numbers(texts) != UNKNOWN))
+        for texts, today in ((old.choices.keys, new.choices.keys), (old.choices.phrases, new.choices.phrases))
     )
-    factors = old.factors and replace(
-        old.factors, user_vectors=old.factors.user_vectors * stays[: len(old.factors.user_vectors), None]
+    if list(keys) == list(old.choices.keys):
+        return old
+    # ROSE's caches hold queries too and cannot drop one, so the new build's stand in.
+    return replace(
+        old, choices=replace(old.choices, keys=keys, phrases=phrases), types=new.types, rewrites=new.rewrites
     )
-    return replace(old, choices=replace(old.choices, keys=keys, phrases=phrases), factors=factors)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from floorwalker.build.arrivals import arrivals_at
+from floorwalker.build.arrivals import note_additions
 from floorwalker.build.fields import product_texts
 from floorwalker.build.indexing import build_index, fingerprints, reindex
 from floorwalker.build.phrases import build_suggestions, catalog_phrases
@@ -53,9 +53,8 @@ def refreshed(snapshot: Snapshot, catalog: pl.DataFrame, settings: Settings) -> 
     snapshot = replace(snapshot, products=products, index=index, suggestions=suggestions, settings=settings)
     if not n_added:
         return snapshot
-    learned = _with_untried(snapshot.learned, n_added)
-    times = np.pad(snapshot.arrivals.times, (0, n_added), constant_values=snapshot.now)
-    return replace(snapshot, learned=learned, arrivals=arrivals_at(times, snapshot.now, learned.popularity.users))
+    snapshot = replace(snapshot, learned=_with_untried(snapshot.learned, n_added))
+    return replace(snapshot, arrivals=note_additions(snapshot))
 
 
 def _numbered_as(products: Products, variants: pl.DataFrame) -> pl.DataFrame:

@@ -34,7 +34,7 @@ class SnapshotInfo(msgspec.Struct, kw_only=True):
 
 
 class JobStatus(msgspec.Struct, kw_only=True):
-    """The running job, or else the last one. Times are in UTC."""
+    """The running job, or else the last one."""
 
     state: Literal["idle", "running", "done", "failed"] = "idle"
     stage: str | None = None

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from datetime import datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
+import math
 
 from floorwalker.data.builds import BuildReport, BuildStatus, SnapshotInfo
 from floorwalker.data.errors import InputError, ShopError
@@ -13,9 +10,6 @@ from floorwalker.shop.jobs import Job, Progress
 from floorwalker.shop.tracks import IMPORTED
 from floorwalker.store.folder import Folder
 from floorwalker.store.snapshots import Snapshots
-
-if TYPE_CHECKING:
-    from floorwalker.data.evaluation import Evaluation
 
 
 def build_and_publish(folder: Folder, progress: Progress | None) -> BuildReport:
@@ -49,7 +43,7 @@ def snapshots(folder: Folder) -> list[SnapshotInfo]:
         names = folder.log.manifest().snapshots
         found = [_info(Snapshots(folder), name, name == names[-1]) for name in names]
         if folder.log.manifest().snapshots == names:  # else a folder may have been replaced while it was read
-            return sorted(found, key=lambda info: info.built or datetime.max, reverse=True)
+            return sorted(found, key=lambda info: -info.built.timestamp() if info.built else -math.inf)
 
 
 def rollback(folder: Folder, snapshot: str | None = None) -> SnapshotInfo:
@@ -87,27 +81,3 @@ def _info(snapshots: Snapshots, name: str, served: bool) -> SnapshotInfo:
     except ShopError as error:
         info.problem = str(error)
     return info
-
-
-def evaluate_and_report(
-    folder: Folder, encoders: Sequence[str], report: Path | None, progress: Progress | None
-) -> Evaluation:
-    import tempfile
-
-    from floorwalker.build.progress import silently
-    from floorwalker.evaluation import evaluate, render  # Matplotlib is slow to import
-    from floorwalker.shop.publishing import stored
-
-    if report is not None and (report.is_dir() or not report.parent.is_dir()):
-        raise InputError(f"{report}: the report needs a file name in a folder that exists")
-    catalog, events, _ = stored(folder)
-    # Training rows hold shoppers' histories, so they stay in the shop's private folder.
-    with tempfile.TemporaryDirectory(prefix="evaluation-", dir=folder.path) as scratch:
-        found = evaluate(catalog, events, folder.settings(), encoders, Path(scratch), progress or silently)
-    if report is not None:
-        try:
-            report.write_text(render(found, folder.path.name), "utf-8")
-        except OSError as error:
-            raise InputError(f"{report}: {error.strerror}") from None
-        found.report = str(report)
-    return found

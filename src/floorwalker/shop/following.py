@@ -45,7 +45,8 @@ class Follower:
         if snapshot in self._tracks or self._due.get(snapshot, 0) <= monotonic():
             try:
                 other = self._indexed(snapshot)
-                return served.view if other.lacks_import and not served.lacks_import else other.view
+                if snapshot in self._tracks and (served.lacks_import or not other.lacks_import):
+                    return other.view
             except ShopError as error:
                 self._postpone(snapshot, error)
         return served.view
@@ -141,8 +142,6 @@ class Follower:
                     self._tracks[build] = track
                     continue
             except ShopError as error:
-                if build is not SERVED:
-                    raise
                 self._postpone(build, error)
             track.published = None
         return track

@@ -8,14 +8,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
 from msgspec.structs import replace
 
 from floorwalker.data.builds import JobStatus
-from floorwalker.data.clock import wall_clock
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.store.database import Busy
 from floorwalker.store.folder import Folder
@@ -90,9 +89,9 @@ class Job(Generic[S]):
             except BaseException as error:
                 cause = str(error) if isinstance(error, InputError | ShopError) else repr(error)
                 with suppress(ShopError):  # a full disk may refuse this too
-                    self._write(state="failed", finished=wall_clock(), error=cause)
+                    self._write(state="failed", finished=datetime.now(UTC), error=cause)
                 raise
-            self._write(state="done", stage=None, done=0, total=0, finished=wall_clock(), report=report)
+            self._write(state="done", stage=None, done=0, total=0, finished=datetime.now(UTC), report=report)
         return report
 
     @contextmanager
@@ -109,7 +108,7 @@ class Job(Generic[S]):
 
     def _begin(self, stage: str) -> S:
         return self._write(
-            state="running", stage=stage, done=0, total=0, started=wall_clock(), finished=None, error=None
+            state="running", stage=stage, done=0, total=0, started=datetime.now(UTC), finished=None, error=None
         )
 
     def _note_death(self, is_meant: Callable[[S], bool]) -> S:
@@ -117,7 +116,7 @@ class Job(Generic[S]):
             if status.state != "running" or not is_meant(status):
                 return status
             cause = f"The {self._name} was killed before it finished, perhaps for lack of memory"
-            return replace(status, state="failed", finished=wall_clock(), error=cause)
+            return replace(status, state="failed", finished=datetime.now(UTC), error=cause)
 
         status = self._read()
         return status if dead(status) is status else self._folder.log.revise(self._name, self._kind, dead)
@@ -130,5 +129,6 @@ class Job(Generic[S]):
 
 
 def _is_starting(status: JobStatus) -> bool:
-    is_recent = status.started is not None and wall_clock() < status.started + LONGEST_START
-    return status.state == "running" and status.stage == STARTING and is_recent
+    if (status.state, status.stage) != ("running", STARTING) or status.started is None:
+        return False
+    return datetime.now(UTC) < status.started + LONGEST_START

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -18,14 +19,14 @@ from floorwalker.build.progress import Progress
 from floorwalker.build.refreshing import refreshed
 from floorwalker.data.builds import BuildReport
 from floorwalker.data.changes import Erasure, ProductChange, Revision
-from floorwalker.data.clock import wall_clock
 from floorwalker.data.errors import ShopError
 from floorwalker.data.experiments import DOCUMENT, Experiments
 from floorwalker.data.pages import with_pages
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.shop.tracks import END, IMPORTED
 from floorwalker.shop.upkeep import upkeep
-from floorwalker.store.folder import Folder, new_name
+from floorwalker.store.files import new_name
+from floorwalker.store.folder import Folder
 from floorwalker.store.snapshots import Label, Snapshots
 from floorwalker.store.tables import current_catalog, open_tables
 
@@ -40,7 +41,7 @@ def build_and_publish(folder: Folder, progress: Progress) -> BuildReport:
     with _scratch(folder) as scratch:
         snapshot, report = build(catalog, events, settings, name, _served(snapshots), scratch, progress)
     snapshot = replace(snapshot, position=position)
-    label = Label(folder=name, report=report, built=wall_clock(), position=position, catalog_position=position)
+    label = Label(folder=name, report=report, built=datetime.now(UTC), position=position, catalog_position=position)
 
     progress("Publishing the snapshot", 0, 1)
     with snapshots.changing():

@@ -5,14 +5,16 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from subprocess import PIPE, Popen
 from threading import Event, Thread
 from time import monotonic
 
-from floorwalker.data.clock import wall_clock
 from floorwalker.data.errors import ShopError
 from floorwalker.shop.building import build_status, start_build
-from floorwalker.shop.chores import Chores
 from floorwalker.shop.following import Follower
+from floorwalker.shop.jobs import spawn
 from floorwalker.store.database import Busy
 from floorwalker.store.folder import Folder
 
@@ -37,21 +39,21 @@ def kept_current(folder: Folder, follower: Follower) -> Iterator[None]:
         finally:
             schedule.stopping.set()
             while thread.is_alive():
-                schedule.chores.stop()
+                schedule.helper.stop()
                 thread.join(TICK)
 
 
 class _Schedule:
     def __init__(self, folder: Folder, follower: Follower) -> None:
         self._folder, self._follower, self._hours = folder, follower, folder.settings().rebuild_hours
-        self.chores, self.stopping = Chores(folder.path), Event()
+        self.helper, self.stopping = _Helper(folder.path), Event()
 
     def run(self) -> None:
         while not self.stopping.is_set():
             with suppress(ShopError), self._folder.lock("schedule", blocking=False):
                 self._lead()
             self.stopping.wait(TICK)
-        self.chores.stop()
+        self.helper.stop()
 
     def _lead(self) -> None:
         pauses: dict[Callable[[], None], float] = {self._refresh: 0, self._tidy: UPKEEP_EVERY}
@@ -70,18 +72,44 @@ class _Schedule:
 
     def _refresh(self) -> None:
         if self._follower.needs_refresh:
-            self.chores.do("refresh")
+            self.helper.do("refresh")
 
     def _tidy(self) -> None:
-        self.chores.do("upkeep")
+        self.helper.do("upkeep")
 
     def _rebuild(self) -> None:
         """Counted from the end of the last build, whoever ran it, so a restart neither skips one nor adds one."""
         assert self._hours
         last = build_status(self._folder)
         hours = min(self._hours, RETRY_BUILD_HOURS) if last.state == "failed" else self._hours
-        if last.state != "running" and (
-            not last.finished or (wall_clock() - last.finished).total_seconds() > 3600 * hours
-        ):
+        is_due = not last.finished or (datetime.now(UTC) - last.finished).total_seconds() > 3600 * hours
+        if is_due and last.state != "running":
             with suppress(Busy):
                 start_build(self._folder)
+
+
+class _Helper:
+    """The process of `chores`. It starts when first needed and then stays, since it is slow to start."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._process: Popen[str] | None = None
+
+    def do(self, chore: str) -> None:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            self._process = spawn(
+                "floorwalker.shop.chores", str(self._path), stdin=PIPE, stdout=PIPE, text=True, start_new_session=True
+            )
+        orders, answers = self._process.stdin, self._process.stdout
+        assert orders and answers
+        with suppress(BrokenPipeError):
+            print(chore, file=orders, flush=True)
+        if (answer := answers.readline()) != "\n":
+            raise ShopError(f"The {chore} failed: {answer.strip() or 'its process ended'}")
+
+    def stop(self) -> None:
+        """At any moment, since all that it does is atomic."""
+        if process := self._process:
+            process.kill()
+            process.wait()

@@ -6,14 +6,11 @@ another in its place, and links the files that stay the same.
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
-from zlib import crc32
 
 import msgspec
 from msgspec.structs import replace
@@ -21,12 +18,12 @@ from msgspec.structs import replace
 from floorwalker.data import arrays
 from floorwalker.data.builds import BuildReport
 from floorwalker.data.errors import ShopError
+from floorwalker.store.files import checksum, link
 from floorwalker.store.folder import Folder
 
 T = TypeVar("T")
 
 SNAPSHOT_FORMAT = 2
-CHECKED_AT_ONCE = 2**20  # bytes
 
 
 class Label(msgspec.Struct, frozen=True, kw_only=True):
@@ -86,8 +83,8 @@ class Snapshots:
     def check(self, label: Label, *, contents: bool = False) -> None:
         """Kernels do not check bounds, so a half-copied snapshot must never be opened."""
         with self._reading(label.folder) as folder:
-            for name, (size, checksum) in label.files.items():
-                if (folder / name).stat().st_size != size or (contents and _checksum(folder / name) != checksum):
+            for name, (size, expected) in label.files.items():
+                if (folder / name).stat().st_size != size or (contents and checksum(folder / name) != expected):
                     raise ValueError(f"{name} has changed")
 
     def open(self, label: Label, kind: type[T], **given: Any) -> T:
@@ -111,11 +108,11 @@ class Snapshots:
         shared = arrays.shared(snapshot, source[0]) if source else []
         arrays.save(snapshot, folder, {folder / path for path in shared})
         for path in filter(Path.is_file, folder.rglob("*")):
-            files[path.relative_to(folder).as_posix()] = path.stat().st_size, _checksum(path)
+            files[path.relative_to(folder).as_posix()] = path.stat().st_size, checksum(path)
         if source:
             _, old = source
             for name in (name for name in old.files if any(map(Path(name).is_relative_to, shared))):
-                _link(self.path / old.folder / name, folder / name)
+                link(self.path / old.folder / name, folder / name)
                 files[name] = old.files[name]
         label = replace(label, files=files)
         (folder / "label.json").write_bytes(msgspec.json.encode(label))
@@ -136,19 +133,3 @@ class Snapshots:
             raise ShopError(
                 f"The snapshot {self.path / name} is damaged ({error}). Build again, or roll back"
             ) from None
-
-
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        for block in iter(partial(file.read, CHECKED_AT_ONCE), b""):
-            checksum = crc32(block, checksum)
-    return checksum
-
-
-def _link(source: Path, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        path.hardlink_to(source)
-    except OSError:  # some network and container mounts have no hard links
-        shutil.copyfile(source, path)
