@@ -23,10 +23,12 @@ def share(folder: Folder, database: str, files: str | os.PathLike) -> Sharing:
         raise InputError(f"{folder.path} is shared already. To move it, share a backup of it")
     with folder.lock("build", blocking=False), folder.lock("snapshots"), folder.disk(), folder.lock("tables"):
         shared, manifest = Shared(database, _own_place(os.fspath(files))), folder.log.manifest()
-        target, bucket = shared.open(folder.path)
-        with closing(target):
+        with closing(shared.open_database()) as target:
             if schema.exists(target):
                 raise InputError(f"{target.name} holds a shop already. Give an empty database")
+            if Path(shared.files).is_absolute():
+                Path(shared.files).mkdir(mode=0o700)
+            bucket = shared.open_bucket(folder.path)
             size = sum(bucket.put(parts.checked(folder, part)) for part in manifest.tables())
             snapshots = [path for name in manifest.snapshots if (path := folder.snapshots / name).exists()]
             size += sum(bucket.put(path, snapshots[:number]) for number, path in enumerate(snapshots))
@@ -47,8 +49,7 @@ def _own_place(files: str) -> str:
         return f"{files.rstrip('/')}/{name}"
     if not Path(files).is_dir():  # it may be a mount that is missing
         raise InputError(f"{files} is not a folder")
-    (path := Path(files).absolute() / name).mkdir(mode=0o700)
-    return str(path)
+    return str(Path(files).absolute() / name)
 
 
 def _write(path: Path, shared: Shared) -> None:

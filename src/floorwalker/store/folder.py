@@ -37,7 +37,7 @@ class Folder:
         self.identities: tuple[tuple[Part, ...], list[np.ndarray]] = (), []  # the files that live events last opened
         self.bucket: Bucket | None = None
         if self.exists(path) and (shared := Shared.read(path)):
-            database, self.bucket = shared.open(path)
+            database, self.bucket = shared.open_database(), shared.open_bucket(path)
             if not schema.exists(database):
                 raise ShopError(f"{database.name} holds no shop. Restore it, or mend {path / SHARED}")
             self.log = ChangeLog(database)
@@ -63,13 +63,17 @@ class Folder:
     def writing(self, blocking: bool = True) -> Iterator[Manifest]:
         """The right to change the manifest. Tables that it does not name afterwards are removed."""
         with self.disk(), self.lock("tables", blocking):
+            before = self.log.manifest()
+            named, here = before.table_names(), {path.name for path in ours(self.tables)}
+            # If named tables are missing, the database may be an older copy, and the others all that is left.
+            spared = set() if self.bucket or named <= here else here - named
             try:
-                yield self.log.manifest()
+                yield before
             except BaseException:
                 with suppress(ShopError, OSError):  # the first error says more
-                    self.prune(self.tables, Manifest.table_names)
+                    self.prune(self.tables, lambda manifest: manifest.table_names() | spared)
                 raise
-            self.prune(self.tables, Manifest.table_names)
+            self.prune(self.tables, lambda manifest: manifest.table_names() | spared)
 
     def keep(self, *paths: Path) -> None:
         """Make finished files and folders safe, before the manifest names them."""
@@ -86,13 +90,9 @@ class Folder:
 
     def prune(self, within: Path, kept: Callable[[Manifest], Collection[str]]) -> None:
         """Remove our files and folders but those `kept`. The caller holds the lock under which they are made."""
-        # If named tables are missing, the database is an older copy, and the unnamed ones are all that is left.
-        only_if_whole = within == self.tables
-        names = set(kept(self.log.manifest()))
+        prune(within, kept(self.log.manifest()))
         if self.bucket:
-            self.bucket.prune(within, lambda: kept(self.log.manifest()), only_if_whole)
-        if self.bucket or not only_if_whole or names <= {path.name for path in ours(within)}:
-            prune(within, names)
+            self.bucket.prune(within, lambda: kept(self.log.manifest()), only_if_whole=within == self.tables)
 
     @contextmanager
     def disk(self) -> Iterator[None]:

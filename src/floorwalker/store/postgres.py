@@ -33,9 +33,7 @@ class Postgres(Database):
     def __init__(self, address: str) -> None:
         super().__init__()
         url = _parsed(address)
-        self.name = sql.URL.create(
-            "postgresql", url.username, None, url.host, url.port, url.database
-        ).render_as_string()
+        self.name = str(sql.URL.create("postgresql", url.username, None, url.host, url.port, url.database))
         options = {name: value for name, value in _CLIENT.items() if name not in url.query}
         self._engine = sql.create_engine(url.set(drivername="postgresql+psycopg"), connect_args=options)
         sql.event.listen(self._engine, "connect", _configure)
@@ -51,9 +49,8 @@ class Postgres(Database):
         if outage := self._outage:  # so that requests do not each wait to find out
             raise ShopError(outage)
         level = "READ COMMITTED" if writes else "REPEATABLE READ" if frozen else "AUTOCOMMIT"
-        with self._plain_errors(), self._session() as connection:
-            with connection.execution_options(isolation_level=level).begin():
-                yield connection
+        with self._plain_errors(), self._session() as session, session.execution_options(isolation_level=level).begin():
+            yield session
 
     @contextmanager
     def lock(self, name: str, blocking: bool = True) -> Iterator[None]:

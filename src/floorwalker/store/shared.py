@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,11 +31,22 @@ class Shared(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         except (OSError, ValueError) as error:
             raise InputError(f"{folder / SHARED}: {error}") from None
 
-    def open(self, folder: Path) -> tuple[Postgres, Bucket]:
-        try:
-            from floorwalker.store.bucket import Bucket
+    def open_database(self) -> Postgres:
+        with _extra():
             from floorwalker.store.postgres import Postgres
 
-            return Postgres(self.database), Bucket(self.files, folder)
-        except ImportError as error:
-            raise ShopError(f"A shared shop needs `pip install 'floorwalker[replicas]'` ({error})") from None
+            return Postgres(self.database)
+
+    def open_bucket(self, folder: Path) -> Bucket:
+        with _extra():
+            from floorwalker.store.bucket import Bucket
+
+            return Bucket(self.files, folder)
+
+
+@contextmanager
+def _extra() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ShopError(f"A shared shop needs `pip install 'floorwalker[replicas]'` ({error})") from None

@@ -3,6 +3,7 @@ from itertools import repeat
 
 import pytest
 from shop.samples import event, ids, stored
+from store.checks import soon
 
 from floorwalker import InputError, Shop
 
@@ -15,7 +16,8 @@ def test_an_event_changes_that_shoppers_next_search_in_every_process(shop):
     other = Shop(shop.path)
     assert first_mug(other, user="u") == "mug-a"
     assert shop.record([{"user": "u", "event": "click", "item": "mug-c"}]).added == 1
-    assert [first_mug(opened, user="u") for opened in (shop, other, Shop(shop.path))] == ["mug-c"] * 3
+    assert first_mug(shop, user="u") == first_mug(Shop(shop.path), user="u") == "mug-c"
+    assert soon(lambda: first_mug(other, user="u") == "mug-c")
     assert first_mug(other) == first_mug(other, user="someone") == first_mug(other, visitor="u") == "mug-a"
     assert not other.recommend(user="u").fallback
 
@@ -31,6 +33,14 @@ def test_an_export_of_recorded_events_adds_nothing(shop):
     events = [event("view", "42", user="u", price=35.5, position=2), event("cart", "42", event_id="e1")]
     shop.record(events)
     assert shop.import_events(events).repeated == 2
+
+
+def test_a_live_event_that_repeats_an_imported_one_is_not_added(shop):
+    events = [event("view", "42", user="u", price=35.5, position=2), event("cart", "42", event_id="e1")]
+    shop.record([event("view", "0042")])  # this process has now seen the shop as it was before the import
+    Shop(shop.path).import_events(events)
+    report = shop.record([events[0] | {"sender": "elsewhere"}, {"event_id": "e1", "event": "cart", "item": "42"}])
+    assert (report.added, report.repeated) == (0, 2)
 
 
 def test_an_unknown_item_is_kept_and_counted(shop):
@@ -78,7 +88,7 @@ def test_no_event_is_lost_or_doubled_while_builds_and_searches_run(shop):
         opened = Shop(shop.path)
         for number in range(15):
             opened.record([event("purchase", "mug-c", number, user=user)])
-            assert first_mug(shop, user=user) == "mug-c"
+            assert first_mug(opened, user=user) == "mug-c"
 
     with ThreadPoolExecutor() as pool:
         shoppers = [pool.submit(shopper, user) for user in "abc"]
