@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -13,7 +14,7 @@ from server.running import KEYS, running
 
 from floorwalker import Shop
 from floorwalker.build.ranker import Verdict
-from floorwalker.cli.demo import MARK, QUERY, Tour, make_tour, show_tour
+from floorwalker.cli.tour import MARK, QUERY, Tour, make_tour, show_tour
 
 SEARCHES = 2500
 TRACED = {"PYTHONPROFILEIMPORTTIME": "1"}
@@ -43,6 +44,7 @@ def test_the_tour(tour, capsys):
     one, other = ([hit.id for hit in found.hits] for found in tour.personal.values())
     assert one != other
     assert not tour.recommended.fallback
+    assert tour.typo.hits[0].fields["image"].endswith("-headphones.svg")
     show_tour(tour)
     said = capsys.readouterr().out
     assert all(part in said for part in ("simulated", "for: wireless headphones", one[0], f"serve {tour.shop}"))
@@ -58,6 +60,13 @@ def test_it_never_replaces_another_folder(run, tmp_path):
     (tmp_path / MARK).write_text("someone's own file")
     assert run("demo", tmp_path).status == 1
     assert (tmp_path / MARK).read_text() == "someone's own file"
+
+
+def test_a_taken_port_is_refused_before_anything_is_built(run, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run("demo", tmp_path / "shop", "--serve", "--port", taken.getsockname()[1])
+    assert done.status == 1 and "Cannot listen" in done.err
+    assert not (tmp_path / "shop").exists()
 
 
 def test_help_imports_nothing_heavy():

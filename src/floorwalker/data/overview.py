@@ -1,14 +1,14 @@
-"""What the staff can look up: the catalog's columns, and shoppers with what they did."""
+"""What the staff can look up: the catalog's columns, shoppers with what they did, and the last evaluation."""
 
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
+from floorwalker.data.builds import JobStatus
+
 
 class Overview(msgspec.Struct):
-    snapshot: str
-    products: int
     facets: list[str]  # the public columns whose values are worth listing
     flags: list[str]  # those of them that hold true and false
     numbers: list[str]  # those that take a range and a sort order
@@ -31,3 +31,7 @@ class ShopperRecord(msgspec.Struct):
     purchases: int
     brands: list[str]  # those that they met most
     latest: list[Action]  # newest first
+
+
+class EvaluationStatus(JobStatus, kw_only=True):
+    report: dict[str, Any] | None = None  # the last `Evaluation` as JSON has it, with None for NaN

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from floorwalker.data.overview import Overview
+from floorwalker.search.facets import columns_of
 from floorwalker.search.view import View
 
 
 def overview(view: View) -> Overview:
     products = view.snapshot.products
-    texts = [name for name, column in products.text_columns.items() if column.end > column.first]
-    flags = products.flag_columns
-    numbers = [name for name in products.numeric_columns if name not in flags]
-    return Overview(view.snapshot.name, len(products), [*texts, *flags], flags, numbers)
+    (texts, numeric), flags = columns_of(products), products.flag_columns
+    return Overview([*texts, *flags], flags, [name for name in numeric if name not in flags])
 
 
 def look_up(view: View, names: Iterable[str]) -> dict[str, dict[str, Any]]:

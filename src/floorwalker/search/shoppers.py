@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 import numpy as np
 
 from floorwalker.data.history import STRENGTHS, History, user_key, visitor_key
+from floorwalker.data.ids import Strings
 from floorwalker.data.overview import Action, ShopperRecord
 from floorwalker.data.requests import Request
 from floorwalker.search.kernels import top
@@ -21,20 +23,29 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def find_shoppers(view: View, prefix: str) -> list[ShopperRecord]:
-    """Whoever has this very id, then the busiest whose ids begin so. One who came since the build needs the whole id."""
+    """Whoever has this very id, then the busiest whose ids begin so. Those new since the build need the whole id."""
     histories = view.snapshot.histories
     asked = [Request(user=prefix), Request(visitor=prefix)] if prefix else []
     for key, field in (user_key, "user"), (visitor_key, "visitor"):
-        owners = histories.owners.ids.starting_with(key(prefix))
-        actions = np.diff(histories.starts[owners.start : owners.stop + 1])
-        for place in top(actions.astype(np.float64), FOUND).tolist():
-            asked.append(Request(**{field: histories.owners[owners[place]].removeprefix(key(""))}))  # type: ignore[arg-type]
+        owners = _beginning_with(histories.owners.ids, key(prefix))
+        actions = histories.starts[owners + 1] - histories.starts[owners]
+        for owner in owners[top(actions, FOUND)].tolist():
+            asked.append(msgspec.convert({field: histories.owners[owner].removeprefix(key(""))}, Request))
     # An erased shopper is still among the snapshot's owners, but has no history.
-    records = (shopper_record(view, who) for who in dict.fromkeys(asked))
+    records = (_record(view, who) for who in dict.fromkeys(asked))
     return [record for record in records if record.actions][:FOUND]
 
 
-def shopper_record(view: View, who: Request) -> ShopperRecord:
+def _beginning_with(strings: Strings, prefix: str) -> np.ndarray:
+    """Their numbers. The strings need not be sorted."""
+    wanted = prefix.encode()
+    numbers = (np.diff(strings.starts) >= len(wanted)).nonzero()[0]
+    for place, byte in enumerate(wanted):
+        numbers = numbers[strings.utf8[strings.starts[numbers] + place] == byte]
+    return numbers
+
+
+def _record(view: View, who: Request) -> ShopperRecord:
     history = view.shopper(who, view.new_search_id()).history
     latest = _actions(view.snapshot.products, history.take(slice(None, -LATEST - 1, -1)))
     brands = Counter(action.fields["brand"] for action in latest if "brand" in action.fields)
@@ -54,4 +65,5 @@ def _actions(products: Products, history: History) -> list[Action]:
             None if math.isnan(rating) else rating,
         )
         for product, strength, rating, time in zip(*(column.tolist() for column in columns), strict=True)
+        if not products.removed[product]
     ]

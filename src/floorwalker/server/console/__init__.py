@@ -7,7 +7,7 @@ from floorwalker.server.console import lookups, page, simulated, tickets
 
 _data = Router(
     "/console/api",
-    route_handlers=[lookups.describe_shop, lookups.find_shoppers, lookups.look_up_products],
+    route_handlers=lookups.routes,
     guards=[needs_admin_key],
     response_headers={"Cache-Control": "no-store"},
 )

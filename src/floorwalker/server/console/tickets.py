@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
 import msgspec
 from litestar import Request, post
@@ -20,11 +21,11 @@ class Ticket(msgspec.Struct, forbid_unknown_fields=True):
     ticket: Annotated[str, msgspec.Meta(max_length=100)]
 
 
-def sign_in_path(folder: Path) -> str:
+def sign_in_path(folder: Path, **playground: str) -> str:
     """The ticket is in the fragment, which a browser does not send, so no link preview can spend it."""
     ticket = secrets.token_urlsafe(24)
     _stub(folder, ticket).touch(0o600)
-    return f"/console#ticket={ticket}"
+    return f"/console#/playground?{urlencode(playground | {'ticket': ticket})}"
 
 
 @post("/console/api/ticket", status_code=200, sync_to_thread=True)

@@ -33,7 +33,7 @@ async function start() {
 }
 
 function signIn(problem) {
-  onhashchange = () => location.hash.startsWith("#ticket=") && start();
+  onhashchange = () => here().params.has("ticket") && start();
   document.title = "Sign in · Floorwalker";
   fill(document.body, signInPage(problem, start)).querySelector("input").focus();
 }
@@ -62,7 +62,7 @@ function frame(shop) {
   }
   show();
   onhashchange = () => {
-    if (location.hash.startsWith("#ticket=")) return start();
+    if (here().params.has("ticket")) return start();
     show();
     main.focus({ preventScroll: true });
   };

@@ -1,5 +1,6 @@
 // Signing in: with the admin key, or with the demo's link that works once.
 
+import { addressOf, here } from "./parts/address.js";
 import { send, session } from "./parts/api.js";
 import { fill, h } from "./parts/dom.js";
 import { field, input } from "./parts/forms.js";
@@ -11,9 +12,10 @@ export const brand = () => h(".brand", h("img", { src: "/console/static/logo.svg
 
 /** Trades a ticket in the address for the key. Gives the reason if the server refuses. */
 export async function redeemTicket() {
-  const ticket = location.hash.match(/^#ticket=(.*)/)?.[1];
+  const { path, params } = here();
+  const { ticket, ...others } = Object.fromEntries(params);
   if (!ticket) return;
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", addressOf(path, others));
   try {
     session.open((await (await send("POST", "/console/api/ticket", { ticket }, null)).json()).key);
   } catch (error) {

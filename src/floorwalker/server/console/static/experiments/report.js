@@ -42,7 +42,7 @@ export function experimentReport(report, builds, changed) {
     complete: `Ran from ${date(experiment.started)} to ${date(experiment.ends)}.`,
   };
   const lifts = report.metrics.map(({ metric, lift, verdict }) => ({ label: METRICS[metric].name, ...lift, tone: VERDICTS[verdict][0] }));
-  const chart = intervalChart({ rows: lifts, format: change, reference: 0 });
+  const chart = intervalChart({ rows: lifts, format: change, axis: roughPercent, reference: 0 });
   return [
     card(
       { title: experiment.name, note: notes[state], actions: state === "running" && stopButton(experiment, changed) },

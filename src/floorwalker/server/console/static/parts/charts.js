@@ -9,9 +9,9 @@ const across = (share) => `${100 * share}%`;
 
 export const meter = (share) => h(".meter", h("i", { style: { width: across(Math.min(share || 0, 1)) } }));
 
-/** About four round numbers that enclose a range. */
-export function ticks(low, high) {
-  const rough = (high - low || 1) / 4;
+/** Round numbers that enclose a range, in about so many `steps` at most. */
+function ticks(low, high, steps) {
+  const rough = (high - low || 1) / steps;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((times) => times * power >= rough);
   const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
@@ -35,7 +35,7 @@ export const sparkline = (values) => h(".sparkline", curve(values, Math.max(...v
 
 /** `series` are {name, values}, one value for each of the `labels`. The pointer and the arrow keys read them. */
 export function timeChart({ title, labels, series, format, axis = format, bars = false }) {
-  const levels = ticks(0, Math.max(...series.flatMap((one) => one.values)));
+  const levels = ticks(0, Math.max(...series.flatMap((one) => one.values)), 5);
   const [top, count] = [levels.at(-1), labels.length];
   const [x, y] = [(n) => across((n + 0.5) / count), (value) => HEIGHT * (1 - value / top)];
   const lookOf = (n) => (n ? "second" : "first");
@@ -76,11 +76,11 @@ export function timeChart({ title, labels, series, format, axis = format, bars =
 }
 
 /** A dot with its whisker for each of the `rows`: {label, value, low, high, tone}. A line marks `reference`. */
-export function intervalChart({ rows, format, reference }) {
+export function intervalChart({ rows, format, axis = format, reference }) {
   const known = rows.filter((row) => row.value != null);
   if (!known.length) return null;
   const ends = [...known.flatMap(({ value, low, high }) => [value, low ?? value, high ?? value]), reference ?? known[0].value];
-  const levels = ticks(Math.min(...ends), Math.max(...ends));
+  const levels = ticks(Math.min(...ends), Math.max(...ends), 7);
   const x = (value) => across((value - levels[0]) / (levels.at(-1) - levels[0]));
   const upright = (look, value) => svg(`line.${look}`, { x1: x(value), x2: x(value), y1: 0, y2: "100%" });
   const row = ({ label, value, low, high, tone = "accent" }) => [
@@ -95,6 +95,6 @@ export function intervalChart({ rows, format, reference }) {
     ),
     h("span.value", h("b", format(value)), low != null && high != null && h("small", `${format(low)} to ${format(high)}`)),
   ];
-  const scale = svg("svg.scale", { "aria-hidden": true }, levels.map((level) => svg("text.date", { x: x(level), y: 16 }, format(level))));
+  const scale = svg("svg.scale", { "aria-hidden": true }, levels.map((level) => svg("text.date", { x: x(level), y: 16 }, axis(level))));
   return h(".intervals", known.map(row), scale);
 }

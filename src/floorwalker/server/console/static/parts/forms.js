@@ -32,7 +32,9 @@ export function ask(title, body, { verb, look = "primary", submit }) {
   }
   const footer = h("footer", button("Cancel", () => element.close()), confirm);
   const element = dialog(title, h("form.stack", { onsubmit }, body, problem, footer));
-  element.querySelector("form :is(input, select, button)").focus();
+  const first = element.querySelector("form :is(input:not([type=radio]), button)");
+  first.focus();
+  first.setSelectionRange?.(first.value.length, first.value.length);
 }
 
 export function field(label, control, hint) {

@@ -15,6 +15,7 @@ export function card({ title, note, actions }, ...body) {
 export const badge = (tone, ...text) => h(`span.badge.${tone}`, text);
 export const stat = (label, value, note) => h(".stat", h("span", label), h("strong", value), note && h("small", note));
 export const empty = (picture, title, ...advice) => h(".empty", icon(picture), h("h3", title), h("p", advice));
+export const point = (tone, picture, ...text) => h(`li.${tone}`, icon(picture), h("div", text));
 export const notice = (tone, picture, ...text) => h(`.notice.${tone}`, icon(picture), h("div", text));
 
 /** `look` is "primary", "quiet" or "danger". It is busy until `act` settles, and an error becomes a toast. */

@@ -7,7 +7,7 @@ import { input } from "../parts/forms.js";
 import { button } from "../parts/ui.js";
 
 const SHOWN = 5; // values of a facet, until it is expanded
-const EXPANDED = 50;
+const LEVEL = " > ";
 const MAX_FACETS = 50; // the server's limit
 const FIRST = ["category", "brand", "price", "color", "size"];
 const FLAGS = { true: "Yes", false: "No" };
@@ -27,6 +27,16 @@ export async function searchWithFacets(shop, request) {
   return found;
 }
 
+const isUnder = (path, other) => path.startsWith(other + LEVEL);
+
+/** Categories in the order of their tree. A branch is open if it leads to a chosen one, or has no sibling. */
+function branches(paths, chosen) {
+  const children = Map.groupBy(paths, (path) => path.split(LEVEL).slice(0, -1).join(LEVEL));
+  const isOpen = (path, siblings) => siblings.length === 1 || chosen.some((other) => other === path || isUnder(other, path));
+  const below = (parent) => (children.get(parent) ?? []).flatMap((path, _, siblings) => [path, ...(path && isOpen(path, siblings) ? below(path) : [])]);
+  return below("");
+}
+
 export function facetPanel(scene) {
   const expanded = new Set();
   let isOpen = matchMedia("(min-width: 900px)").matches;
@@ -40,21 +50,25 @@ export function facetPanel(scene) {
     const isFlag = scene.shop.flags.includes(name);
     const chosen = [scene.state.filters[name] ?? []].flat().map(String);
     const all = [...new Set([...Object.keys(counts), ...chosen])].sort((a, b) => (counts[b] ?? 0) - (counts[a] ?? 0));
-    const shown = all.filter((value, n) => n < (expanded.has(name) ? EXPANDED : SHOWN) || chosen.includes(value));
+    const isTree = name === "category";
+    const listed = isTree ? branches(all, chosen) : all;
+    const most = expanded.has(name) ? Infinity : SHOWN * (isTree ? 2 : 1);
+    const shown = listed.filter((value, n) => n < most || chosen.includes(value));
     function tick(value, isTicked) {
       if (isFlag) return filter(name, isTicked ? value === "true" : null);
-      const next = isTicked ? [...chosen, value] : chosen.filter((other) => other !== value);
+      const others = chosen.filter((other) => other !== value && !(isTree && (isUnder(value, other) || isUnder(other, value))));
+      const next = isTicked ? [...others, value] : others;
       filter(name, next.length ? next : null);
     }
     const row = (value) => {
       const onchange = (event) => tick(value, event.target.checked);
       const box = h("input", { type: "checkbox", checked: chosen.includes(value), "data-key": `${name} ${value}`, onchange });
-      const label = isFlag ? FLAGS[value] : name === "category" ? value.split(" > ").at(-1) : value;
-      return h("label", { title: value }, box, h("span", label), h("small", count(counts[value] ?? 0)));
+      const levels = isTree ? value.split(LEVEL) : [isFlag ? FLAGS[value] : value];
+      return h("label", { title: value, style: { "--depth": levels.length - 1 } }, box, h("span", levels.at(-1)), h("small", count(counts[value] ?? 0)));
     };
     const toggle = () => (expanded.delete(name) || expanded.add(name), scene.change({}));
     const more = button(expanded.has(name) ? "Fewer" : "More", toggle, { look: "link", key: `more ${name}` });
-    return all.length > 0 && [shown.map(row), all.length > SHOWN && more];
+    return all.length > 0 && [shown.map(row), (expanded.has(name) || shown.length < listed.length) && more];
   }
 
   function range(name, ends) {

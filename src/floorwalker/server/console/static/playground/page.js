@@ -14,6 +14,7 @@ import { shopperPanel } from "./shopper.js";
 
 const PAGE = 12;
 const MOST = 240; // hits on the page
+const FACET_VALUES = 200;
 const TYPING_PAUSE = 60; // milliseconds
 
 export function playgroundPage(shop, params) {
@@ -39,7 +40,7 @@ export function playgroundPage(shop, params) {
   const found = live(async () => {
     const asked = { ...state };
     const { query, filters, sort, limit, prefix, rewrite } = asked;
-    const request = { query, filters, sort, limit, prefix, rewrite, highlight: true, explain: true };
+    const request = { query, filters, sort, limit, prefix, rewrite, facet_limit: FACET_VALUES, highlight: true, explain: true };
     const [theirs, anyones] = await Promise.all([asked.who && search({ ...request, ...asked.who }), searchWithFacets(shop, request)]);
     return [facets.draw(anyones), results(scene, asked, theirs, anyones)];
   }, ".found");

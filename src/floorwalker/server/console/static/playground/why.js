@@ -1,31 +1,31 @@
 // Why a hit is where it is: the ranker's own inputs and estimates, in a shop's words.
 
-import { admin, productsNamed } from "../parts/api.js";
+import { productsNamed } from "../parts/api.js";
 import { meter } from "../parts/charts.js";
 import { h } from "../parts/dom.js";
 import { percent, plural, quoted, roughPercent } from "../parts/format.js";
-import { icon } from "../parts/icons.js";
 import { picture } from "../parts/pictures.js";
-import { notice } from "../parts/ui.js";
-import { inWords, KINDS } from "../rules/words.js";
+import { notice, point } from "../parts/ui.js";
 import { nameOf } from "./shopper.js";
 
 const CLEARLY = Math.log(1.25); // a ratio nearer to 1 than this is not worth a sentence
+const NOTABLE = 0.1; // share of the model's attention
 
-const plus = (text) => h("li.plus", icon("up"), h("span", text));
-const minus = (text) => h("li.minus", icon("down"), h("span", text));
+const plus = (text) => point("good", "up", text);
+const minus = (text) => point("warn", "down", text);
 const either = (logRatio, more, less) => (logRatio > CLEARLY ? plus(more) : logRatio < -CLEARLY && minus(less));
 const group = (title, ...points) => points.some(Boolean) && h("div", h("h4", title), h("ul.points", points.filter(Boolean)));
 
 export async function why(hit, { place, asked, found }) {
-  const { features, attention = {}, rules: applied = [] } = hit.explanation;
-  const [past, rules] = await Promise.all([productsNamed(Object.keys(attention)), applied.length ? admin("GET", "rules") : null]);
-  const ruled = (rules?.rules ?? []).filter((rule) => applied.includes(rule.id));
+  const { features, attention = {}, boost, buried } = hit.explanation;
+  const past = await productsNamed(Object.keys(attention).filter((id) => attention[id] >= NOTABLE));
   return h(
     "section.stack",
     h("h3", `Why it is number ${place} for ${asked.who ? nameOf(asked.who) : "an anonymous visitor"}`),
     asked.sort && notice("plain", "info", "You chose the order, so nothing below decided its place."),
-    ruled.map((rule) => notice("accent", KINDS[rule.kind].picture, h("span", inWords(rule, new Map([[hit.id, hit.fields]]))))),
+    hit.pinned && notice("accent", "pin", "A rule pins it here, whatever the ranker thinks."),
+    boost && notice("accent", "up", `A rule ranks it as if it were ${boost} times as likely to be chosen.`),
+    buried && notice("warn", "down", "A rule buries it after the other matches."),
     chances(hit, found.hits),
     group("The search", ...fit(hit, found)),
     group("Other shoppers", ...popularity(features)),

@@ -36,7 +36,7 @@ export function conditionPicker(shop, given) {
   const filters = new Map(Object.entries(given ?? {}));
   async function find(text) {
     const columns = shop.facets.filter((name) => !shop.flags.includes(name)).slice(0, 50);
-    const { facets } = await search({ facets: columns, facet_query: text || null, limit: 0 });
+    const { facets } = await search({ facets: columns, facet_query: text || null, facet_limit: OFFERED, limit: 0 });
     const all = Object.entries(facets).flatMap(([column, counts]) => Object.entries(counts).map((entry) => [column, ...entry]));
     return all.sort((a, b) => b[2] - a[2]).slice(0, OFFERED);
   }
