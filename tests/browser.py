@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 60_000  # milliseconds
+PATIENCE = 30_000  # milliseconds
 LOOPBACK = "127.0.0.1"
 
 

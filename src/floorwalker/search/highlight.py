@@ -59,10 +59,6 @@ class Highlighter:
             yield bounds[place][0], bounds[last][1]
 
 
-def highlights(query: Query, fields: dict[str, Any]) -> dict[str, Spans]:
-    return Highlighter(query).highlights(fields)
-
-
 def matched(language: Language, terms: set[str], text: str) -> Spans:
     """The words, pairs of words and letters of unspaced scripts that are among the terms."""
     spans = language.spans(text)

@@ -1,9 +1,9 @@
 """Hits, with their highlights and snippets."""
 
 import re
-from bisect import bisect_right
 from html import escape
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from floorwalker.data.errors import InputError
 from floorwalker.data.results import Hit
@@ -13,43 +13,48 @@ from floorwalker.text import fold, normalise
 Spans = list[tuple[int, int]]
 
 SNIPPET_WORDS = 10  # unless the request says how many
+LONGEST_WORD = 40  # characters, so that text without spaces is cut too
 LINKS = ("id", "group_id", "url", "image")  # not for reading, so highlighted only on request
 _SNIPPET = re.compile(r"([^:]+)(?::([0-9]{1,4}))?")
-_WORD = re.compile(r"\S{1,40}")  # so that text without spaces is cut too
+_WORD = re.compile(rf"\S{{1,{LONGEST_WORD}}}")
+
+
+class Layout(NamedTuple):
+    retrieved: list[str]
+    highlighted: list[str]
+    sizes: dict[str, int]  # of snippets, in words
 
 
 class Presenter:
     """Lays hits out as one request asks."""
 
     def __init__(self, asked: Parameters, searched: str) -> None:
-        self._pre, self._post = asked.highlight_pre_tag, asked.highlight_post_tag
+        self._asked, self._pre, self._post = asked, asked.highlight_pre_tag, asked.highlight_post_tag
         self._ellipsis, self._words = asked.snippet_ellipsis_text, normalise(searched).split()
         # InstantSearch asks for placeholders and escapes the text itself. Any other caller is about to show HTML.
         self._escape = str if self._pre.startswith("__") else escape
-        self._retrieved = set(listed(asked.attributes_to_retrieve))
-        highlighted = asked.attributes_to_highlight
-        self._highlighted = None if highlighted is None else set(listed(highlighted))
-        self._snippets = dict(map(_snippet_size, listed(asked.attributes_to_snippet)))
+        self._sizes = dict(map(_snippet_size, listed(asked.attributes_to_snippet)))
+        self._layouts: dict[tuple[str, ...], Layout] = {}  # most hits have the same columns
 
     def hit(self, hit: Hit) -> dict[str, Any]:
         fields, spans = hit.fields, hit.highlights or {}
-        shown = {name: value for name, value in fields.items() if self._is_retrieved(name)}
-        shown["objectID"] = hit.id
+        if (columns := tuple(fields)) not in self._layouts:
+            self._layouts[columns] = self._layout(columns)
+        retrieved, highlighted, sizes = self._layouts[columns]
+
+        shown = {name: fields[name] for name in retrieved} | {"objectID": hit.id}
         highlights: dict[str, Any] = {}
-        for name in filter(self._is_highlighted, fields):
+        for name in highlighted:
             if isinstance(value := fields[name], str):
-                highlights[name] = self._highlight(value, spans.get(name, []))
+                highlights[name] = self._highlight(value, spans.get(name))
             elif isinstance(value, list):
-                highlights[name] = [self._highlight(str(element), []) for element in value]
-        snippets = {
-            name: self._snippet(value, spans.get(name, []), size)
-            for name, value in fields.items()
-            if (size := self._snippets.get(name, self._snippets.get("*"))) and isinstance(value, str)
-        }
+                highlights[name] = [self._highlight(str(element), None) for element in value]
         if highlights:
             shown["_highlightResult"] = highlights
-        if snippets:
-            shown["_snippetResult"] = snippets
+        if sizes:
+            shown["_snippetResult"] = {
+                name: self._snippet(str(fields[name]), spans.get(name, []), size) for name, size in sizes.items()
+            }
         return shown
 
     def marked(self, text: str, spans: Spans) -> str:
@@ -59,15 +64,19 @@ class Presenter:
             done = end
         return "".join([*parts, self._escape(text[done:])])
 
-    def _is_retrieved(self, name: str) -> bool:
-        return name in self._retrieved or ("*" in self._retrieved and f"-{name}" not in self._retrieved)
+    def _layout(self, columns: tuple[str, ...]) -> Layout:
+        def named(names: list[str]) -> list[str]:
+            return [name for name in columns if name in names or ("*" in names and f"-{name}" not in names)]
 
-    def _is_highlighted(self, name: str) -> bool:
-        if self._highlighted is None:
-            return name not in LINKS and self._is_retrieved(name)
-        return name in self._highlighted or "*" in self._highlighted
+        retrieved = named(listed(self._asked.attributes_to_retrieve))
+        if self._asked.attributes_to_highlight is None:
+            highlighted = [name for name in retrieved if name not in LINKS]
+        else:
+            highlighted = named(listed(self._asked.attributes_to_highlight))
+        sizes = {name: size for name in columns if (size := self._sizes.get(name, self._sizes.get("*")))}
+        return Layout(retrieved, highlighted, sizes)
 
-    def _highlight(self, text: str, spans: Spans) -> dict[str, Any]:
+    def _highlight(self, text: str, spans: Spans | None) -> dict[str, Any]:
         if not spans:
             return {"value": self._escape(text), "matchLevel": "none", "matchedWords": []}
         words = self._matched(text, spans)
@@ -80,14 +89,18 @@ class Presenter:
 
     def _snippet(self, text: str, spans: Spans, size: int) -> dict[str, Any]:
         """`size` words, with the first match near their start."""
-        words = [word.span() for word in _WORD.finditer(text, 0, (spans[0][0] if spans else 0) + 50 * size)]
-        first = bisect_right(words, spans[0][0], key=lambda word: word[0]) - 1 if spans else 0
-        first = max(0, min(first - size // 3, len(words) - size))
-        kept = words[first : first + size] or [(0, 0)]
-        start, end = kept[0][0], kept[-1][1]
+        match = spans[0][0] if spans else 0
+        earlier = list(_WORD.finditer(text, max(0, match - 2 * LONGEST_WORD * size), match))
+        words = [*earlier, *islice(_WORD.finditer(text, match), size)]
+        kept = words[max(0, min(len(earlier) - size // 3, len(words) - size)) :][:size]
+        start, end = (kept[0].start(), kept[-1].end()) if kept else (0, 0)
         part = text[start:end]
         spans = [(max(a, start) - start, min(b, end) - start) for a, b in spans if a < end and b > start]
-        value = self._ellipsis * (first > 0) + self.marked(part, spans) + self._ellipsis * bool(text[end:].strip())
+        value = (
+            self._ellipsis * bool(text[:start].strip())
+            + self.marked(part, spans)
+            + self._ellipsis * bool(text[end:].strip())
+        )
         return {"value": value, "matchLevel": self._level(self._matched(part, spans)) if spans else "none"}
 
     def _matched(self, text: str, spans: Spans) -> list[str]:

@@ -65,12 +65,11 @@ async def events(request: Request) -> Json:
     return {"status": 200, "message": "OK"}
 
 
-@delete("/usertokens/{token:str}", status_code=200, guards=[needs_admin_key], sync_to_thread=True)
-def erase(request: Request, token: FromPath[str]) -> Json:
+@delete("/usertokens/{token:str}", guards=[needs_admin_key], sync_to_thread=True)
+def erase(request: Request, token: FromPath[str]) -> None:
     """Algolia has one name for both a customer's id and a browser's token."""
     request.app.state.shop.erase_user(token)
     request.app.state.shop.erase_visitor(token)
-    return {"status": 200, "message": "OK"}
 
 
 @route(
