@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import pytest
 from shop.samples import event, ids, stored
@@ -114,6 +115,15 @@ def test_rows_that_could_not_be_imported_forget_them_too(embedded):
     embedded.record(THEIRS)
     assert saved_again(lambda: embedded.erase_user(USER)) == rows
     assert saved_again(lambda: rejected.forget_erased(Folder(embedded.path), path)) == rows
+
+
+def test_an_import_does_not_save_an_erased_shoppers_bad_rows_again(embedded):
+    events = [*THEIRS, *OTHERS, event("tap", "42", user=USER), event("tap", "42", user="other")]
+    saved = embedded.import_events(events).unusable.saved
+    assert USER in Path(saved).read_text()
+    embedded.erase_user(USER)
+    embedded.import_events(events)
+    assert traces_of("to-forget", embedded.path) == [] and "other" in Path(saved).read_text()
 
 
 @pytest.mark.parametrize("who", ["user", "visitor"])

@@ -119,8 +119,10 @@ def test_an_older_database_does_not_remove_the_newer_tables(embedded, tmp_path):
 
 def test_a_lock_is_held_against_others_until_it_is_let_go(folder):
     other = Folder(folder.path)
-    with folder.lock("build"), other.lock("schedule", blocking=False):
+    with folder.lock("build"):
         with pytest.raises(Busy), other.lock("build", blocking=False):
+            pass
+        with other.lock("schedule", blocking=False):
             pass
     with other.lock("build", blocking=False):
         pass

@@ -81,6 +81,16 @@ def test_files_and_log_stay_small_with_no_build(shop, folder, monkeypatch):
     assert shop.record([view(number) for number in range(14)]).repeated == 14
 
 
+def test_only_the_last_change_of_the_same_columns_stays_in_the_log(shop, folder):
+    for price in (1, 2):
+        shop.update_products([{"id": "shirt", "price": price}, {"id": "shirt-s", "price": price + 10}])
+        shop.update_products([{"id": "shirt", "in_stock": price == 2}])
+        upkeep(folder)
+    changes = [change for _, change in folder.log.read(0, folder.log.last(), [ProductChange])]
+    assert [change.values for change in changes] == [{"price": 2}, {"price": 12}, {"in_stock": True}]
+    assert Shop(shop.path).search("shirt", filters={"size": "S"}).hits[0].fields["price"] == 12
+
+
 def test_a_page_that_is_logged_again_after_a_lost_answer_is_stored_once(shop, folder):
     folder.log.append([page(), page(), page(time=START + timedelta(seconds=1))])
     assert stored(shop, "pages")["shown"].list.len().to_list() == [2, 2]

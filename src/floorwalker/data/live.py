@@ -13,8 +13,7 @@ from msgspec import Meta
 from floorwalker.data.changes import Event
 from floorwalker.data.clock import wall_clock
 from floorwalker.data.events import CLOCK_SKEW, KINDS, MAX_POSITION, MAX_RATING, MAX_TEXT, clean_live_events
-from floorwalker.data.table import _MISSING as MISSING
-from floorwalker.data.table import Table
+from floorwalker.data.table import MISSING, Table
 
 # Not padded, not a word for a missing value, not a whole number that pandas wrote, and all of it Unicode.
 _PLAIN = rf"\A(?!\s|(?:{'|'.join(map(re.escape, MISSING))})\Z)[^\ud800-\udfff]*(?<!\s)(?<!\.0)\Z"

@@ -69,6 +69,13 @@ class Bucket:
             finally:
                 shutil.rmtree(unfinished, ignore_errors=True)
 
+    def read(self, path: Path) -> bytes:
+        """One file of a folder."""
+        with self._plain_errors():
+            if not (key := self._index(self._key(path.parent)).get(path.name)):
+                raise FileNotFoundError(f"{self._key(path)} is missing")
+            return bytes(self._store.get(key).bytes())
+
     def prune(self, within: Path, kept: Callable[[], Collection[str]], only_if_whole: bool) -> None:
         """`kept` is asked after listing. If the caller still has its lock then, no later writer's file is listed."""
         with self._plain_errors():

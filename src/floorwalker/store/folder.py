@@ -88,6 +88,10 @@ class Folder:
             self.bucket.get(path)
         return path
 
+    def read(self, path: Path) -> bytes:
+        """One small file of a snapshot, without waiting for the rest to be fetched."""
+        return self.bucket.read(path) if self.bucket and not path.parent.exists() else path.read_bytes()
+
     def prune(self, within: Path, kept: Callable[[Manifest], Collection[str]]) -> None:
         """Remove our files and folders but those `kept`. The caller holds the lock under which they are made."""
         prune(within, kept(self.log.manifest()))

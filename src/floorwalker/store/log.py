@@ -13,12 +13,12 @@ import sqlalchemy as sql
 from floorwalker.data.changes import Change, Erasure, Event, Page, Publication, Revision
 from floorwalker.data.clock import micros
 from floorwalker.data.errors import ShopError
+from floorwalker.store import queries
 from floorwalker.store.database import Database
-from floorwalker.store.erasures import owner_and_browser
 from floorwalker.store.manifest import Manifest
 from floorwalker.store.schema import changes as log
 from floorwalker.store.schema import check_format, documents, erased, state
-from floorwalker.store.writer import AT_ONCE, IMPRESSION, MANIFEST, Writer, row_of
+from floorwalker.store.writer import AT_ONCE, IMPRESSION, MANIFEST, Writer, chunks, row_of
 
 T = TypeVar("T")
 
@@ -49,20 +49,17 @@ class ChangeLog:
 
     def read(self, after: int, until: int, kinds: Sequence[type]) -> list[tuple[int, Any]]:
         with self._reading() as connection:
-            return [(position, _decode(body)) for position, body in connection.execute(_between(after, until, kinds))]
+            return [(at, _decode(body)) for at, body in connection.execute(*queries.between(after, until, kinds))]
 
     def read_lines(self, after: int, until: int, kind: type) -> bytes:
         """As JSON Lines."""
         with self._reading() as connection:
-            return b"\n".join(connection.execute(_between(after, until, [kind])).scalars(1).all())
+            return b"\n".join(connection.execute(*queries.between(after, until, [kind])).scalars(1).all())
 
     def latest_pages(self, user: str | None, visitor: str | None, most: int) -> list[Page]:
         """Those lately shown to one shopper, newest first."""
-        owner, browser = owner_and_browser(user, visitor)
-        theirs = sql.select(log.c.body).where(log.c.kind == "page", log.c.owner == owner, log.c.browser == browser)
         with self._reading() as connection:
-            bodies = connection.scalars(theirs.order_by(log.c.position.desc()).limit(most))
-            return [msgspec.json.decode(body, type=Page) for body in bodies]
+            return [_decode(body) for body in connection.scalars(queries.pages_of(user, visitor).limit(most))]
 
     def append(self, changes: Sequence[Change]) -> None:
         """All or none, and on the disk when this returns. Erased shoppers' are left out."""
@@ -126,15 +123,17 @@ class ChangeLog:
             writer.put([row_of(Publication(manifest.snapshots[-1]))])
         self._delete(log.c.position <= min(covered, manifest.folded))
 
-    def trim(self, folded: int) -> None:
-        """Drop the oldest of what the files hold too, so that the log stays small with no build."""
+    def trim(self, before: int, folded: int) -> None:
+        """After a fold, drop what is old or overwritten, so that the log stays small with no build."""
         for kind, kept in KEPT.items():
-            alike = (log.c.kind == kind) & (log.c.position <= folded)
-            newest_first = sql.select(log.c.position).where(alike).order_by(log.c.position.desc())
             with self._reading() as connection:
-                cut = connection.scalar(newest_first.offset(kept).limit(1))
+                cut = connection.scalar(queries.newest_first(kind, folded).offset(kept).limit(1))
             if cut is not None:
                 self._delete((log.c.kind == kind) & (log.c.position <= cut))
+        with self._reading() as connection:
+            overwritten = connection.scalars(queries.overwritten(before, folded)).all()
+        for positions in chunks(overwritten):
+            self._delete(log.c.position.in_(positions))
 
     def expire(self, horizon: datetime) -> None:
         self._delete(log.c.time < micros(horizon))
@@ -185,9 +184,3 @@ class ChangeLog:
             yield
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise ShopError(f"{self.database.name} is damaged ({error}). Restore a backup") from None
-
-
-def _between(after: int, until: int, kinds: Sequence[Any]) -> sql.Select:
-    tags = [kind.__struct_config__.tag for kind in kinds] + [IMPRESSION] * (Event in kinds)
-    wanted = log.c.kind.in_(tags) & log.c.position.between(after + 1, until)
-    return sql.select(log.c.position, log.c.body).where(wanted).order_by(log.c.position)

@@ -32,14 +32,14 @@ changes = sql.Table(
     sql.Column("position", _Number, primary_key=True, autoincrement=False),
     sql.Column("kind", sql.Text, nullable=False),
     sql.Column("time", _Number),
-    sql.Column("identity", _Bytes),
+    sql.Column("identity", _Bytes),  # of an event, or of what another entry is about
     # The digests of `erasures`, so that no index or statistic keeps an id.
     sql.Column("owner", sql.Text),
     sql.Column("browser", sql.Text),
     sql.Column("body", _Bytes, nullable=False),
     sql.Index("changes_by_kind", "kind", "position"),
 )
-for _columns in (("identity",), ("owner", "position"), ("browser",)):
+for _columns in (("identity",), ("owner", "kind", "position"), ("browser",)):
     _given = changes.c[_columns[0]].is_not(None)
     sql.Index(f"changes_by_{_columns[0]}", *changes.c[_columns], sqlite_where=_given, postgresql_where=_given)
 

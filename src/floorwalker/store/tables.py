@@ -102,8 +102,6 @@ class Tables:
 
     def add_events(self, batches: Iterable[pl.DataFrame]) -> Counts:
         """Store the events that are new, and neither expired nor an erased shopper's."""
-        if isinstance(batches, pl.DataFrame):  # SHIM
-            return batches.head(self._add(EVENTS, [batches], self.horizon()).added)  # SHIM
         return self._add(EVENTS, batches, self.horizon())
 
     def add_pages(self, batches: Iterable[pl.DataFrame]) -> Counts:
@@ -161,8 +159,8 @@ class Tables:
             log.commit(self.manifest)
         else:
             log.erase(self.manifest, refused, erasure, wall_clock())
-        self._committed = self.manifest
-        log.trim(self.manifest.folded)
+        before, self._committed = self._committed, self.manifest
+        log.trim(before.folded, self.manifest.folded)
 
     def _add(self, kind: Kind, batches: Iterable[pl.DataFrame], horizon: datetime) -> Counts:
         intake = Intake(self._folder, self.manifest, kind)
@@ -202,9 +200,3 @@ class Tables:
 
     def _parts(self, kind: Kind) -> tuple[Part, ...]:
         return getattr(self.manifest, kind.name)
-
-
-def without_erased(folder, rows):  # SHIM
-    from floorwalker.store import intake
-
-    return intake.without_erased(rows, folder.log.erased())

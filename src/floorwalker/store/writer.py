@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 import sqlalchemy as sql
 
-from floorwalker.data.changes import Change, Event, Page
+from floorwalker.data.changes import Change, Event, Page, ProductChange, Publication, Revision
 from floorwalker.data.clock import micros
+from floorwalker.store import identities
 from floorwalker.store.erasures import owner_and_browser
 from floorwalker.store.manifest import Manifest
 from floorwalker.store.schema import changes, documents, erased, state
@@ -35,11 +36,25 @@ _INSERT = changes.insert()
 def row_of(change: Change, identity: bytes | None = None) -> Row:
     row = {"kind": change.__struct_config__.tag, "identity": identity, "body": _encode(change)}
     if not isinstance(change, Event | Page):
-        return row | {"time": None, "owner": None, "browser": None}
+        return row | {"identity": _subject(change), "time": None, "owner": None, "browser": None}
     if isinstance(change, Event) and change.event == IMPRESSION:
         row["kind"] = IMPRESSION
     row["owner"], row["browser"] = owner_and_browser(change.user, change.visitor)
     return row | {"time": micros(change.time)}
+
+
+def _subject(change: Change) -> bytes | None:
+    """Of two entries with one subject, a follower needs only the later."""
+    match change:
+        case ProductChange(name, values):
+            subject = ["product", name, *sorted(values)]
+        case Revision(document):
+            subject = ["revision", document]
+        case Publication():
+            subject = ["publication"]
+        case _:
+            return None
+    return identities.identity(subject)
 
 
 class Writer:
@@ -75,7 +90,7 @@ class Writer:
         return list(first.values())
 
     def erase(self, digests: Sequence[str], time: datetime) -> None:
-        for some in _chunks(digests):
+        for some in chunks(digests):
             self.connection.execute(changes.delete().where(changes.c.owner.in_(some) | changes.c.browser.in_(some)))
             self.connection.execute(erased.delete().where(erased.c.digest.in_(some)))
             self.connection.execute(erased.insert(), [{"digest": digest, "time": time} for digest in some])
@@ -89,9 +104,9 @@ class Writer:
         self.connection.execute(state.update().values(edition=self.edition + 1))
 
     def _among(self, select: sql.Select, values: Sequence) -> Iterator[sql.Row]:
-        for some in _chunks(values):
+        for some in chunks(values):
             yield from self.connection.execute(select, {"many": some}).all()
 
 
-def _chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
     return (values[start : start + AT_ONCE] for start in range(0, len(values), AT_ONCE))
