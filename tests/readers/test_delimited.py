@@ -1,14 +1,16 @@
 """CSV as people save it."""
 
 import csv
+from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from readers.reading import catalog_of, written
 
 from floorwalker import InputError
 from floorwalker.data.catalog import clean_catalog
-from floorwalker.readers import read_table
+from floorwalker.readers import delimited, read_table
 
 CLEAN = 'id,title,price,in_stock\n0042,"Desk, oak",1290.5,true\n42,Lamp,35,false\n'
 SAVED = {
@@ -25,6 +27,7 @@ SAVED = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "row numbers": ',id,title,price,in_stock\n0,0042,"Desk, oak",1290.5,True\n1,42,Lamp,35,False\n',
     "spaces": 'id, title, price, in_stock\n0042, "Desk, oak", 1290.5, true\n42, "Lamp", 35 , false\n',
+    "full width": CLEAN.replace("1290.5", "１２９０．５"),
     "joined files": CLEAN.replace("\n42", "\nid,title,price,in_stock\n42"),
 }
 
@@ -80,3 +83,32 @@ def test_any_title_survives_a_csv_writer(tmp_path_factory, titles, separator, qu
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator, quoting=quoting).writerows([("id", "title"), *enumerate(titles)])
     assert clean_catalog(read_table(path))["title"].to_list() == titles
+
+
+@given(
+    st.lists(st.text(',;" \r\nä', max_size=6).map("<{}>".format), min_size=40, max_size=50),
+    st.integers(1, 200),
+)
+@settings(max_examples=15)
+def test_blocks_may_end_anywhere(tmp_path_factory, titles, block):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("id", "title"), *enumerate(titles)])
+    with patch.object(delimited, "BLOCK", block):
+        table = read_table(path)
+    assert (table.frame["title"].to_list(), table.rows.to_list()) == (titles, list(range(2, len(titles) + 2)))
+
+
+def test_a_quote_that_never_closes_costs_one_row(tmp_path):
+    text = 'id,title\n1,"Desk\n2,Lamp\n3,"Mug,\ntall"\n4,Rug, red\n5,Vase\n'
+    catalog, problems = catalog_of(written(tmp_path, text))
+    assert catalog["title"].to_list() == ["Lamp", "Mug,\ntall", "Vase"]
+    assert [problem[:5] for problem in problems] == ["row 2", "row 5"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_read_once_it_is_named(tmp_path, encoding):
+    path = written(tmp_path, "id\ttitle\r\n1\tKühlbox\r\n".encode(encoding))
+    with pytest.raises(InputError, match="--encoding"):
+        catalog_of(path)
+    assert catalog_of(path, encoding=encoding)[0]["title"].to_list() == ["Kühlbox"]

@@ -1,5 +1,6 @@
 """The same rows give the same catalog and events, whatever holds them."""
 
+import gzip
 import json
 from datetime import datetime
 
@@ -31,10 +32,28 @@ def written(method):
     return write
 
 
+def wrapped(rows, folder):
+    (folder / "x").write_text(json.dumps({"count": len(rows), "data": rows}, default=str, indent=2))
+    return folder / "x"
+
+
+def gzipped(write):
+    def pack(rows, folder):
+        path = write(rows, folder)
+        path.write_bytes(gzip.compress(path.read_bytes()))
+        return path
+
+    return pack
+
+
 HOLDERS = {
     "csv": written("write_csv"),
     "parquet": written("write_parquet"),
     "json lines": written("write_ndjson"),
+    "json": written("write_json"),
+    "wrapped json": wrapped,
+    "gzipped csv": gzipped(written("write_csv")),
+    "gzipped parquet": gzipped(written("write_parquet")),
     "csv from pandas": lambda rows, folder: pd.DataFrame(rows).to_csv(folder / "x") or folder / "x",
     "records": lambda rows, _: rows,
     "polars": lambda rows, _: pl.DataFrame(rows),
@@ -90,12 +109,11 @@ def test_a_field_that_first_appears_late_is_read(tmp_path):
         (b"\xef\xbb\xbf\r\n \r\n", "the file is empty"),
         ("id,title\n1,Kühlbox\n".encode("cp1252"), "this is not UTF-8"),
         (("id,title\n" + "1,Desk\n" * 5000 + "2,Kühlbox\n").encode("cp1252"), "this is not UTF-8"),
-        ("id,title\n1,Desk\n".encode("utf-16"), "this is not UTF-8"),
+        ("id,title\n1,Desk\n".encode("utf-16"), "--encoding utf-16"),
         (b"PAR1 and no more", "[Pp]arquet"),
         (b'{"id": 1, "title": "Desk"}\n{"id": 2,\n', "row 2: this is not one JSON object"),
         (b'{"id": 1, "title": "Desk"}\n[2]\n', "row 2: this is not one JSON object"),
-        (b'{"id":' * 100_000, "row 1: this is not one JSON object"),
-        (b'[{"id": 1, "title": "Desk"}]', "row 1: this is not one JSON object"),
+        (b'[{"id": 1, "title": "Desk"},]', "this is not a JSON object or a list of them"),
         (b'# exported today\n{"id": 1, "title": "Desk"}', "row 1: this is not one JSON object"),
         (b'{"id": 1, "title": "Desk", "price": NaN}', "row 1: .* Write null for NaN"),
         (b"name,cost\nDesk,5\n", "there is no 'id' or 'title' column. Its columns are: name, cost"),

@@ -70,10 +70,8 @@ def test_merging_keeps_the_rest_even_when_it_regroups_most_products(unbuilt):
     assert stored(unbuilt, "catalog")["title"].to_list() == [row["title"] for row in CATALOG]
 
 
-def test_an_import_is_served_from_the_next_build(shop):
+def test_an_imported_catalog_is_served_with_no_build(shop):
     shop.import_catalog([{"id": "new", "title": "Wool blanket"}], merge=True)
-    assert ids(shop.search("wool blanket")) == []
-    shop.build()
     assert ids(shop.search("wool blanket")) == ["new"]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple, Self
+from unicodedata import normalize
 
 import polars as pl
 
@@ -23,7 +24,7 @@ Numbers = Sequence[int] | pl.Series  # of rows, as a spreadsheet or an editor sh
 @lru_cache(MAX_FIELDS)
 def column_name(header: str) -> str:
     """`Group ID` and `groupId` are `group_id`."""
-    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", header.strip()).lower()
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", normalize("NFKC", header).strip()).lower()
 
 
 class Problem(NamedTuple):

@@ -32,18 +32,17 @@ class Spelling:
     time_zone: str | None = None
     shown: dict[str, set[str]] = field(default_factory=dict)  # by column, the ways in which alone some cell is read
 
-    def settle(self, readings: dict[str, pl.Series], told: str | None) -> tuple[pl.Series, pl.Series]:
-        """Choose between two readings of a column by the cells that only one of them can read."""
-        if told:
-            return readings[told], pl.Series([False])
+    def settle(self, readings: dict[str, pl.Series], told: str | None = None) -> tuple[pl.Series, pl.Series]:
+        """Choose between two readings of a column by the cells that only one of them can read, or else as `told`."""
         (first, one), (second, other) = readings.items()
         shown = self.shown.setdefault(one.name, set())
         if (one.is_not_null() & other.is_null()).any():
             shown.add(first)
         if (other.is_not_null() & one.is_null()).any():
             shown.add(second)
-        values = other.fill_null(one) if second in shown else one.fill_null(other)
-        return values, (one != other).fill_null(False) & (len(shown) != 1)
+        chosen = min(shown) if len(shown) == 1 else told
+        values = other.fill_null(one) if chosen == second else one.fill_null(other)
+        return values, (one != other).fill_null(False) & (chosen is None)
 
 
 def read_numbers(cells: pl.Series, large: bool, spelling: Spelling) -> tuple[pl.Series, pl.Series]:
@@ -58,7 +57,7 @@ def read_numbers(cells: pl.Series, large: bool, spelling: Spelling) -> tuple[pl.
         if not cells.str.contains(r"\.\d{3}$").any():
             spelling.shown.setdefault(cells.name, set()).add(".")
             return plain, pl.Series([False])
-    bare = cells.str.replace_all(_CURRENCY, "").str.replace_all(_GROUP_SPACE, "$1$2")
+    bare = cells.str.normalize("NFKC").str.replace_all(_CURRENCY, "").str.replace_all(_GROUP_SPACE, "$1$2")
     bare = bare.str.replace_all(_GROUP_SPACE, "$1$2")  # matches cannot overlap, as in "1 234 567"
     by_point = _where(bare, _POINT_DECIMAL).str.replace_all(",", "")
     by_comma = _where(bare, _COMMA_DECIMAL).str.replace_all(r"\.", "").str.replace(",", ".")
@@ -68,6 +67,7 @@ def read_numbers(cells: pl.Series, large: bool, spelling: Spelling) -> tuple[pl.
 
 def read_flags(cells: pl.Series) -> pl.Series:
     """True and false in words, or a count that is or is not above zero."""
+    cells = cells.str.normalize("NFKC")
     in_words = cells.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     return in_words.fill_null(cells.cast(pl.Float64, strict=False) > 0)
 
@@ -88,12 +88,12 @@ def _read_dates(cells: pl.Series, spelling: Spelling) -> tuple[pl.Series, pl.Ser
     times = _parse(tidy, _CALENDARS[:1])
     if times.null_count() == cells.null_count():
         return times, pl.Series([False])
-    tidy = tidy.set(times.is_not_null(), None)
+    tidy = tidy.set(times.is_not_null(), None).str.normalize("NFKC")
     tidy = tidy.str.replace(r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3")
     times = times.fill_null(_parse(tidy, _CALENDARS))
     undotted = tidy if spelling.dates else tidy.set(cells.str.contains(r"^\d+\."), None)  # 1.2.2025 is February
     readings = {"day-first": _parse(tidy, ["%d-%m-%Y"]), "month-first": _parse(undotted, ["%m-%d-%Y"])}
-    numeric, ambiguous = spelling.settle(readings, spelling.dates)
+    numeric, ambiguous = (readings[spelling.dates], pl.Series([False])) if spelling.dates else spelling.settle(readings)
     return times.fill_null(numeric), ambiguous
 
 

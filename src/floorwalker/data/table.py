@@ -140,6 +140,3 @@ class Table(Rows):
 
     def _nulls(self, name: str, dtype: pl.DataType) -> pl.Series:
         return pl.Series(name, [None], dtype).new_from_index(0, self.frame.height)
-
-
-_MISSING = MISSING  # SHIM

@@ -16,7 +16,7 @@ from floorwalker.readers.lines import Lines, split
 from floorwalker.readers.reading import Reading
 
 SEPARATORS = ",;\t|"
-LONGEST_HEADER = 2**17  # characters
+BLOCK, LONGEST_HEADER = 2**23, 2**17  # characters
 
 
 def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
@@ -27,11 +27,11 @@ def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     above, separator, header = _find_header(start[:HEADER_WITHIN], reading)
     check_header(header, above + 1, reading)
     rows = _Rows(lines, separator, len(header), above + 1, reading)
-    block = "".join(start[above + 1 :]) + lines.block()
+    block = "".join(start[above + 1 :]) + lines.block(BLOCK)
     while True:
         cells, numbers = rows.at_once(block) or rows.one_by_one(block)
         yield under(header, cells.select(unguarded(pl.all())) if "'" in block else cells, numbers, reading)
-        if not (block := lines.block()):
+        if not (block := lines.block(BLOCK)):
             return
 
 

@@ -1,7 +1,6 @@
 """Google Analytics 4, as BigQuery exports it. It has no ids for searches or events, so both are made here."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import parse_qsl
@@ -24,6 +23,7 @@ KINDS = {
 QUERY_PARAMETERS = "q", "s", "search", "query", "keyword"  # those that GA4 itself takes for a site search
 _OF_A_SEARCH = re.compile(r"search|such|recherche|b[uú]s[qc]|ricerca|zoek|pesquisa|szuka|sök|søg|result", re.IGNORECASE)
 _BESIDE_A_SEARCH = re.compile(r"recomm|related|recent|popular|trending|similar|also|featured|best.?sell", re.IGNORECASE)
+_INDEX = re.compile(r"[0-9]{1,6}")
 _UNSET = None, "", "(not set)"
 Plain = str | int | float | None
 
@@ -90,34 +90,39 @@ def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) 
         return [common | {"event_id": f"{event_id} {query}", "search_id": search_id, "query": query}] if query else name
 
     order = _first(row.ecommerce and row.ecommerce.transaction_id, given("transaction_id"))
-    events, lines = [], Counter[str | None]()
+    # A purchase is sent again whenever its page is loaded again.
+    origin = f"ga4 order {order}" if kind == "purchase" and order else event_id
+    whole_list = given("item_list_name"), given("item_list_id")
+    told = tuple(options.get("search_lists", ()))
+    events: list[Record] = []
+    lines: dict[str | None, int] = {}
     for place, item in enumerate(row.items or (), 1):
-        item_id = _first(item.item_id, item.item_name)
-        lines[item_id] += 1
-        event = common | {"item": item_id, "title": _first(item.item_name)}
+        title = _first(item.item_name)
+        item_id = _first(item.item_id, title)
+        line = lines[item_id] = lines.get(item_id, 0) + 1
+        event = {**common, "event_id": f"{origin} {item_id} {line}", "item": item_id, "title": title}
         if kind in ("impression", "click"):
-            names = item.item_list_name, item.item_list_id, given("item_list_name"), given("item_list_id")
-            listed = [found for found in map(_first, names) if found]
-            index = _first(item.item_list_index) or ""
-            event["position"] = index if index.isdecimal() else place if kind == "impression" else None
-            if _is_search(listed, bool(query), options):
-                event |= {"search_id": search_id, "query": query if kind == "click" else None}
+            listed = item.item_list_name, item.item_list_id, *whole_list
+            index = str(item.item_list_index)
+            event["position"] = int(index) if _INDEX.fullmatch(index) else place if kind == "impression" else None
+            if _is_search(listed, bool(query), told):
+                event["search_id"], event["query"] = search_id, query if kind == "click" else None
             elif kind == "impression":
                 continue
             else:  # with no id, it would be put down to the shopper's last search
-                event["search_id"] = digest(f"{session} list {listed}")
+                event["search_id"] = digest(f"{session} list {_first(*listed)}")
         elif kind in ("cart", "purchase"):
-            event |= {"order_id": order, "quantity": _first(item.quantity), "price": _number(item.price)}
-        # A purchase is sent again whenever its page is loaded again.
-        origin = f"ga4 order {order}" if kind == "purchase" and order else event_id
-        events.append(event | {"event_id": f"{origin} {item_id} {lines[item_id]}"})
+            event |= {"order_id": order, "quantity": _number(item.quantity), "price": _number(item.price)}
+        events.append(event)
     return events or f"{name} {'outside a search' if row.items else 'with no items'}"
 
 
-def _is_search(listed: list[str], on_a_search_page: bool, options: ImportOptions) -> bool:
-    if told := options.get("search_lists"):
-        return any(name.casefold() == wanted.casefold() for name in listed for wanted in told)
-    names = " ".join(listed)
+@lru_cache(1024)
+def _is_search(listed: tuple[Plain, ...], on_a_search_page: bool, told: tuple[str, ...]) -> bool:
+    given = [name.casefold() for name in map(_first, listed) if name]
+    if told:
+        return any(name.casefold() in given for name in told)
+    names = " ".join(given)
     return not _BESIDE_A_SEARCH.search(names) and (on_a_search_page or not names or bool(_OF_A_SEARCH.search(names)))
 
 

@@ -8,9 +8,10 @@ import msgspec
 
 from floorwalker.data.errors import InputError
 from floorwalker.readers.limits import MAX_DOCUMENT
-from floorwalker.readers.lines import BLOCK, Lines, split
+from floorwalker.readers.lines import Lines, split
 from floorwalker.readers.reading import BATCH, Reading, Record, Records
 
+BLOCK = 2**21  # characters, which take ten times the room as objects
 WRAPPERS = "events", "products", "items", "records", "rows", "results", "hits", "data"  # as in {"products": [...]}
 _OF_A_ROW = {"id", "title", "event", "event_name", "time"}
 _ON_ONE_LINE = re.compile(r"^\{.*\}[ \t\r]*$", re.MULTILINE)
@@ -41,7 +42,7 @@ def _read_lines(block: str, lines: Lines, reading: Reading) -> Iterator[Records]
             records += found
             numbers += [number] * len(found)
         yield Records(records, numbers)
-        block = lines.block()
+        block = lines.block(BLOCK)
 
 
 def _read_document(text: str, reading: Reading) -> Iterator[Records]:

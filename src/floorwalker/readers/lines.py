@@ -7,8 +7,6 @@ from floorwalker.data.errors import InputError
 from floorwalker.readers.limits import MAX_ROW
 from floorwalker.readers.reading import Reading
 
-BLOCK = 2**23  # characters
-
 
 class Lines:
     def __init__(self, file: IO[bytes], reading: Reading) -> None:
@@ -27,8 +25,8 @@ class Lines:
             raise InputError(f"{self._name}: a line is longer than {MAX_ROW:,} characters")
         return line
 
-    def block(self) -> str:
-        return self.text.read(BLOCK) + self.line()
+    def block(self, size: int) -> str:
+        return self.text.read(size) + self.line()
 
 
 def split(block: str) -> list[str]:

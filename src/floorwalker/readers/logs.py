@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +40,26 @@ class Log:
         for reading in self.readings:
             for table in _tables(reading):
                 self.ignored |= dict.fromkeys(name for name in table.frame.columns if name not in COLUMNS)
+                table = self._dated(table) if reading.format == ubi.NAME else table
                 batch = _settled(table, reading)
                 self._rejects.add(table, COLUMNS)
                 yield batch
+
+    def _dated(self, table: Table) -> Table:
+        """A UBI query need not have a time. It then takes that of its first event, in whichever file that is."""
+        if not (times := table.text("time")).has_nulls():
+            return table
+        first = table.text("search_id").to_frame().join(self._starts, "search_id", "left", maintain_order="left")
+        return replace(table, frame=table.frame.with_columns(times.fill_null(first["time"])))
+
+    @cached_property
+    def _starts(self) -> pl.DataFrame:
+        found = [
+            pl.DataFrame([table.text("search_id"), table.time("time")]).group_by("search_id").min()
+            for reading in self.readings
+            for table in _again(reading)
+        ]
+        return pl.concat(found).group_by("search_id").agg(pl.min("time").dt.to_string("%F %T%.6fZ"))
 
 
 def _each(source: Source) -> list[Source]:
@@ -69,14 +86,19 @@ def _settled(table: Table, reading: Reading) -> pl.DataFrame:
 
 
 def _look_ahead(reading: Reading, column: str) -> None:
+    for table in _again(reading):
+        with suppress(Ambiguous):
+            table.time(column) if column == "time" else table.number(column, large=True)
+        if reading.spelling.shown.get(column):
+            return
+
+
+def _again(reading: Reading) -> Iterator[Table]:
+    """The same file from its start, with nothing counted twice."""
     with closing(Rejects()) as unwanted:
         again = Reading(reading.source, reading.options, reading.expected, unwanted)
         again.spelling = reading.spelling
-        for table in _tables(again):
-            with suppress(Ambiguous):
-                table.time(column) if column == "time" else table.number(column, large=True)
-            if reading.spelling.shown.get(column):
-                return
+        yield from _tables(again)
 
 
 def _cleaned(table: Table) -> pl.DataFrame:

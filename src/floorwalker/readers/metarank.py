@@ -62,7 +62,7 @@ def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) 
         shown = enumerate(row.items or (), 1)
         found += [event("impression", item.id, search_id=row.id, position=place) for place, item in shown]
         return found or "ranking with no query or items"
-    if not (kind := kinds.get(name := (row.type or row.event).lower())):
+    if not (kind := kinds.get(name := (row.type or row.event).strip().lower())):
         return name
     amounts = {"quantity": fields.get("count", fields.get("quantity")), "rating": fields.get("rating")}
     return [event(kind, row.item, search_id=row.ranking, **amounts)]

@@ -108,4 +108,4 @@ def _in_stock(table: Table) -> pl.Expr:
 def _hidden(table: Table) -> pl.Expr:
     """Drafts, archived and unlisted products, and whatever else is not plainly for sale. Empty cells mean for sale."""
     is_active = table.text("status").str.to_lowercase().fill_null("active") == "active"
-    return pl.lit(~(is_active & read_flags(table.text("published").fill_null("true")).fill_null(False)))
+    return pl.lit(~(is_active & table.flag("published").fill_null(True)))

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from floorwalker.data.errors import InputError
 from floorwalker.data.imports import ImportOptions
 from floorwalker.readers.reading import Record
 
@@ -52,8 +53,9 @@ def recognises(record: Record) -> bool:
 def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) -> list[Record] | str:
     if record.keys() <= {"index", "create"}:  # a line of OpenSearch's bulk format, between two documents
         return "bulk instruction"
-    action = record.get("action_name")
-    if not (kind := "search" if action is None else kinds.get(str(action).lower())):
+    if (action := record.get("action_name")) is None and "user_query" not in record:
+        raise InputError("it has neither an action_name nor a user_query")
+    if not (kind := "search" if action is None else kinds.get(str(action).strip().lower())):
         return str(action)
     row = msgspec.convert(record, _Row)
     common = {

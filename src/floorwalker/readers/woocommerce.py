@@ -7,7 +7,6 @@ import polars as pl
 
 from floorwalker.data.catalog import ALIASES, COLUMNS, LEVEL_SEPARATOR, VALUE_SEPARATOR
 from floorwalker.data.errors import InputError
-from floorwalker.data.spellings import read_flags
 from floorwalker.data.table import Table
 from floorwalker.readers.platforms import plain_text, prices, remade, unescaped, with_options
 
@@ -44,9 +43,10 @@ def recognises(table: Table) -> bool:
 def products(table: Table) -> Table:
     table = table if "published" in table or len(table.frame.columns) <= 30 else _in_english(table)
     text, height = table.text, table.frame.height
-    ids = text("id").fill_null(text("sku"))  # a file written to be imported has no ids yet
+    numbers = text("id").str.strip_suffix(".0")
+    ids = numbers.fill_null(text("sku"))  # a file written to be imported has no ids yet
     places = {name: place for place, name in enumerate(text("sku")) if name}
-    places |= {f"id:{id_}": place for place, id_ in enumerate(text("id")) if id_}
+    places |= {f"id:{id_}": place for place, id_ in enumerate(numbers) if id_}
     parents = pl.Series([places.get(name) for name in text("parent")], dtype=pl.Int64)
     is_variation = text("type").str.contains("(?i)variation").fill_null(text("parent").is_not_null())
     parents = parents.set(~is_variation, None)
@@ -83,8 +83,10 @@ def products(table: Table) -> Table:
         is_given = name in table and name not in (*sources, "tags")
         if not is_given and any(source in table for source in sources):
             rows = rows.with_columns(cells.alias(name))
+    table.refuse(~table.is_usable().gather(parents), "has a row that cannot be used", "parent")
     is_parent = pl.int_range(height, eager=True).is_in(parents.drop_nulls().implode())
-    return remade(table, with_options(rows, _attributes(table, parents), table.source), ~is_parent)
+    rows = with_options(rows, _attributes(table, parents), table.source)
+    return remade(table, rows, ~(is_parent & table.is_usable()))
 
 
 def _items(cells: pl.Series) -> pl.Series:
@@ -105,8 +107,8 @@ def _categories(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def _hidden(table: Table) -> pl.Series:
     """Published is 1, against 0 for private, -1 for a draft and 2 for pending. `catalog` means not in search."""
-    published = table.text("published").fill_null("1")
-    is_live = (published.cast(pl.Float64, strict=False) == 1).fill_null(read_flags(published)).fill_null(False)
+    published = table.optional_text("published").str.normalize("NFKC")
+    is_live = (published.cast(pl.Float64, strict=False) == 1).fill_null(table.flag("published")).fill_null(True)
     is_found = table.text("visibility_in_catalog").str.to_lowercase().fill_null("visible").is_in(["visible", "search"])
     return ~(is_live & is_found)
 

@@ -28,12 +28,13 @@ def check(folder: Folder) -> Health:
     kinds, items = dict(events["event"].value_counts().rows()), events.drop_nulls("item").group_by("item").len()
     missing, named = matching.unmatched(catalog, items), int(items["len"].sum())
     joined, bots = _joined(numbered), _bots(numbered)
+    times = events.select(pl.col("time").dt.replace_time_zone("UTC"))
     health = Health(
         products=everything.n_products,
         variants=catalog.height,
         events={kind: kinds[kind] for kind in KINDS if kind in kinds},
-        first=events.select(pl.min("time")).item(),
-        last=events.select(pl.max("time")).item(),
+        first=times.select(pl.min("time")).item(),
+        last=times.select(pl.max("time")).item(),
         shoppers=numbered["shopper"].drop_nulls().n_unique(),
         searches=everything.searches.height,
         matched=Share(named - int(missing["len"].sum()), named),

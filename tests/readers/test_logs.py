@@ -1,0 +1,151 @@
+"""Other tools' logs give the right events, which join into the right searches in any order."""
+
+import gzip
+from datetime import datetime
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from readers import exports
+from readers.exports import GA4, UBI, ga4
+from readers.reading import events_of, joined, written
+
+from floorwalker import InputError, Shop
+from floorwalker.readers import delimited
+
+PLANTED = {("parka", "a", 1, True, False, False), ("parka", "b", 2, True, True, True)}
+
+
+@pytest.mark.parametrize("log", ["GA4", "UBI", "METARANK"])
+@settings(max_examples=5)
+@given(st.data())
+def test_a_log_joins_in_any_order_and_over_any_files(tmp_path_factory, log, data):
+    folder, rows = tmp_path_factory.mktemp("log"), data.draw(st.permutations(getattr(exports, log)))
+    cut = data.draw(st.integers(1, len(rows) - 1))
+    written(folder, gzip.compress(written(folder, rows[:cut], "one").read_bytes()), "one")
+    written(folder, rows[cut:], "two")
+    events, problems = events_of(folder)
+    assert (joined(events), problems) == ((PLANTED, 0), [])
+
+
+@pytest.mark.parametrize(
+    ("log", "added", "skipped"),
+    [
+        ("GA4", 5, {"page_view": 1}),
+        ("UBI", 6, {"page_exit": 1}),
+        ("METARANK", 5, {"item": 2, "user": 1}),
+        ("INSIGHTS", 2, {"Hits Viewed": 1}),
+    ],
+)
+def test_a_second_import_adds_nothing_and_other_rows_are_counted(tmp_path, log, added, skipped):
+    shop, path = Shop(tmp_path / "shop"), written(tmp_path, getattr(exports, log))
+    first, second = shop.import_events(path), shop.import_events(path)
+    assert (first.added, first.skipped, second.added, second.repeated) == (added, skipped, 0, added)
+
+
+def test_ga4_purchases_from_json_and_from_parquet(tmp_path):
+    pl.read_ndjson(path := written(tmp_path, GA4)).write_parquet(tmp_path / "table")
+    events, _ = events_of(path)
+    assert events.equals(events_of(tmp_path / "table")[0])
+    assert events.select("time", "visitor", "order_id", "quantity", "price").row(-1) == (
+        datetime(2025, 1, 13, 9, 30, 50), "17.29", "77", 2, 1.299,
+    )  # fmt: skip
+
+
+def test_ga4_intraday_and_daily_tables_overlap_and_purchases_repeat(tmp_path):
+    shop = Shop(tmp_path)
+    shop.import_events(GA4[:4])
+    daily = [row | {"user_id": "u"} for row in GA4]
+    reloaded = ga4("purchase", 900, "b", transaction_id="77")
+    two_sizes = ga4("purchase", 990, "b", "b", transaction_id="78")
+    report = shop.import_events([*daily, reloaded, two_sizes])
+    assert (report.added, report.repeated) == (3, 5)
+
+
+def test_ga4_lists_that_are_not_search_results_join_no_search():
+    related = {"item_id": "c", "item_list_name": "You may also like"}
+    rows = [*GA4, ga4("view_item_list", 8, related), ga4("select_item", 9, related)]
+    assert joined(events_of(rows)[0]) == (PLANTED, 1)
+    told = events_of(rows, search_lists=["you may also like"])[0]
+    assert joined(told) == ({("parka", "c", 1, True, True, False)}, 1)
+
+
+def test_ga4_results_logged_before_their_search_join_it_by_their_page():
+    page = {"page_location": "https://shop.example/search?q=Red+parka#top", "item_list_name": "Grid"}
+    first = [{"item_id": item, "item_list_index": str(place)} for place, item in enumerate("ab")]  # from 0
+    rows = [
+        ga4("view_search_results", 0, search_term="mug"),
+        ga4("view_item_list", 10, *first, **page),
+        ga4("view_search_results", 11, search_term="red parka"),
+        ga4("view_item_list", 12, "c", visitor="another", item_list_name="Search results"),
+    ]
+    shown = {("red parka", "a", 1, True, False, False), ("red parka", "b", 2, True, False, False)}
+    assert joined(events_of(rows)[0]) == (shown, 0)
+
+
+def test_ga4_events_of_one_batch_keep_their_order():
+    rows = [ga4("view_search_results", 0, search_term="mug"), ga4("select_item", 0, "a")]
+    rows += [ga4("view_search_results", 0, search_term="kite")]
+    rows = [row | {"batch_event_index": str(index)} for index, row in enumerate(rows)]
+    assert joined(events_of(rows[::-1])[0]) == ({("mug", "a", None, False, True, False)}, 0)
+
+
+def test_a_ubi_query_with_no_time_takes_that_of_its_first_event(tmp_path):
+    queries = [UBI[0] | {"timestamp": None}, {"query_id": "q2", "user_query": "mug"}]
+    paths = [written(tmp_path, queries, "queries"), written(tmp_path, [{"_source": row} for row in UBI[1:]], "events")]
+    events, problems = events_of(paths)
+    assert (joined(events), events["time"][0]) == ((PLANTED, 0), datetime(2025, 1, 13, 9, 30, 1))
+    assert problems == ["row 2: the time is empty"]
+
+
+@pytest.mark.parametrize("unit", [0.001, 1, 1000])
+def test_insights_in_bodies_or_alone_and_in_any_unit_of_time(tmp_path, unit):
+    body, alone = exports.INSIGHTS
+    events, _ = events_of(written(tmp_path, [body, alone | {"timestamp": round(alone["timestamp"] * unit)}]))
+    assert events.select(
+        "event", "visitor", "search_id", "item", "position", "price", pl.col("time").dt.second()
+    ).rows() == [
+        ("click", "c", "q1", "b", 2, None, 5),
+        ("purchase", "c", "q1", "b", None, 9.5, 50),
+    ]
+
+
+def test_one_bad_record_costs_only_itself(tmp_path):
+    path = written(tmp_path, [GA4[1], GA4[2] | {"items": "a"}, ga4("view_item", 3, "a", {})])
+    path.write_text(path.read_text() + '{"event_name": "purch')
+    events, problems = events_of(path)
+    assert events["event"].to_list() == ["search", "view"]
+    assert sorted(problem[:22] for problem in problems) == [
+        "row 2: Expected `array", "row 3: event 'view' ne", "row 4: this is not one",
+    ]  # fmt: skip
+
+
+def test_a_table_of_orders_needs_only_its_names(tmp_path):
+    path = written(tmp_path, "Orders, June\nCreated at;Email;Lineitem sku;user\n15.06.2025 17:00;u;0042;clerk\n")
+    columns = {"time": "Created at", "user": "email", "item": "Lineitem SKU"}
+    events, _ = events_of(path, columns=columns, event="purchase", time_zone="Europe/Berlin")
+    assert events.select("time", "user", "event", "item").rows() == [
+        (datetime(2025, 6, 15, 15), "u", "purchase", "0042")
+    ]
+
+
+def test_other_names_for_events_are_told():
+    rows = [{"time": "2025-01-01", "event": name, "item": "a"} for name in ("AddToCart", "view")]
+    assert "--event-name" in events_of(rows)[1][0]
+    assert events_of(rows, event_names={"addtocart": "cart"})[0]["event"].to_list() == ["cart", "view"]
+
+
+@pytest.mark.parametrize("settling", [0, 200])
+def test_a_long_log_is_settled_by_a_row_in_any_batch(tmp_path, monkeypatch, settling):
+    monkeypatch.setattr(delimited, "BLOCK", 2000)
+    rows = ["01/02/2025;view;a;1.299\n"] * 200
+    with pytest.raises(InputError, match="--dates day-first"):
+        events_of(written(tmp_path, "time;event;item;price\n" + "".join(rows)))
+    with pytest.raises(InputError, match="--decimal ,"):
+        events_of(tmp_path / "file", dates="month-first")
+    told, _ = events_of(tmp_path / "file", dates="month-first", decimal=".")
+    rows.insert(settling, "13/02/2025;view;a;9,5\n")
+    shown, _ = events_of(written(tmp_path, "time;event;item;price\n" + "".join(rows)))
+    assert set(told.select("time", "price").rows()) == {(datetime(2025, 1, 2), 1.299)}
+    assert set(shown.select("time", "price").rows()) == {(datetime(2025, 2, 1), 1299), (datetime(2025, 2, 13), 9.5)}
