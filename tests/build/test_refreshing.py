@@ -13,7 +13,7 @@ from floorwalker.build.arrivals import note_arrivals
 from floorwalker.build.pipeline import Builder
 from floorwalker.data.catalog import COLUMNS, with_all_columns
 from floorwalker.data.events import COLUMNS as EVENT_COLUMNS
-from floorwalker.data.ids import Strings
+from floorwalker.data.ids import IdMap, Strings
 from floorwalker.data.requests import SearchRequest
 from floorwalker.data.settings import Settings
 from floorwalker.search.answers import answer
@@ -100,8 +100,8 @@ def test_an_edited_product_is_weighed_as_a_build_would_weigh_it():
 
 
 @given(st.sets(st.text(max_size=3)), st.sets(st.text(max_size=3)))
-def test_sorted_strings_merge_and_part_again(old, new):
+def test_sorted_strings_merge_and_are_found(old, new):
     old, new = sorted(old), sorted(new - old)
-    merged = Strings.of(old).inserted(Strings.of(old).places_for(new), Strings.of(new))
+    merged = IdMap.of(Strings.of(old).inserted(Strings.of(old).places_for(new), Strings.of(new)))
     assert list(merged) == sorted(old + new)
-    assert list(merged.where(np.array([string in new for string in merged], bool))) == new
+    assert merged.numbers(merged).tolist() == list(range(len(merged)))

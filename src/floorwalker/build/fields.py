@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from floorwalker.build.products import PRODUCT, product_types
+from floorwalker.build.products import PRODUCT, product_types, row_hashes
 from floorwalker.build.progress import Progress, tracked
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
@@ -92,6 +92,13 @@ def product_texts(variants: pl.DataFrame, settings: Settings) -> pl.DataFrame:
         joined = pl.col(names).drop_nulls().unique(maintain_order=True).str.join(JOINT)
         cells = cells.group_by(PRODUCT, maintain_order=True).agg(joined, pl.col("hidden").all())
     return cells.drop(PRODUCT).fill_null("")
+
+
+def fingerprints(variants: pl.DataFrame, settings: Settings) -> np.ndarray:
+    """For each product, a hash of all that `product_texts` reads, which is far quicker to get than the texts."""
+    hashes = row_hashes(variants.select(sorted({*_fields(settings), "sku", "hidden"} - {"type"})))
+    firsts = np.diff(variants[PRODUCT].to_numpy(), prepend=-1).nonzero()[0]
+    return np.add.reduceat(hashes, firsts)
 
 
 def _fields(settings: Settings) -> dict[str, Field]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from floorwalker.build.fields import Reading, product_texts, read_texts
+from floorwalker.build.fields import Reading, fingerprints, product_texts, read_texts
 from floorwalker.build.progress import Progress, silently
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
@@ -40,28 +40,23 @@ def build_index(variants: pl.DataFrame, settings: Settings, progress: Progress) 
         *_spelling_tables(reading.spellings),
         synonyms,
         *_descriptors(reading, language, counts, texts.height),
-        fingerprints(texts),
+        fingerprints(variants, settings),
         reading.mean_lengths,
     )
 
 
-def fingerprints(texts: pl.DataFrame) -> np.ndarray:
-    """Another release of Polars may hash differently, which costs one reading of the whole catalog."""
-    return texts.hash_rows().to_numpy(writable=True)
-
-
 def reindex(
-    index: TextIndex, changed: np.ndarray, texts: pl.DataFrame, former: pl.DataFrame, settings: Settings
+    index: TextIndex, changed: np.ndarray, variants: pl.DataFrame, former: pl.DataFrame, settings: Settings
 ) -> TextIndex:
-    """With new `texts` for the `changed` products, which rise. Those that it has already had the `former` texts."""
+    """With new `variants` for the `changed` products, which rise. Those that it has already had the `former` ones."""
     n_products = max(index.n_products, int(changed[-1]) + 1)
-    reading = read_texts(texts, settings, index.mean_lengths, silently)
+    reading = read_texts(product_texts(variants, settings), settings, index.mean_lengths, silently)
     terms, postings, renumbered = _merged(index, reading, changed, n_products)
     counts = np.diff(postings.starts)
 
     spellings = Counter(dict(zip(index.spellings, index.spelling_counts.tolist(), strict=True)))
     spellings.update(reading.spellings)
-    spellings.subtract(read_texts(former, settings, {}, silently).spellings)
+    spellings.subtract(read_texts(product_texts(former, settings), settings, {}, silently).spellings)
     spelt, spelling_counts, speller = _spelling_tables(spellings)
 
     def patched(rows: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -82,7 +77,7 @@ def reindex(
         synonyms=_synonyms(settings, index.language, terms, counts),
         descriptors=patched(renumbered[index.descriptors], numbers[descriptors]),
         descriptor_weights=patched(index.descriptor_weights, weights),
-        fingerprints=patched(index.fingerprints, fingerprints(texts)),
+        fingerprints=patched(index.fingerprints, fingerprints(variants, settings)),
         mean_lengths=reading.mean_lengths,
     )
 
@@ -114,7 +109,7 @@ def _merged(index: TextIndex, new: Reading, changed: np.ndarray, n_products: int
     renumbered = np.append(np.where(is_used, is_used.cumsum() - 1, UNKNOWN)[old_rows], UNKNOWN).astype(np.int32)
     if not added and is_used.all():
         return index.terms, postings, renumbered
-    return IdMap.of(index.terms.ids.inserted(places, Strings.of(added)).where(is_used)), postings, renumbered
+    return IdMap.of(index.terms.ids.inserted(places, Strings.of(added), is_used)), postings, renumbered
 
 
 def _postings(frequencies: sparse.csr_array) -> Sparse:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from floorwalker.data.arrays import starts_of
+from floorwalker.data.arrays import Ragged, starts_of
 from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, PRODUCT_ID, VALUE_SEPARATOR, product_numbers
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
@@ -16,13 +16,14 @@ FILTERABLE = ("brand", "category", "color", "size", "material", "tags")
 _NUMBER = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$"  # not "0042", which is a code
 
 
-def public_variants(catalog: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+def public_variants(catalog: pl.DataFrame, settings: Settings, numbers: pl.Series | None = None) -> pl.DataFrame:
     """The public columns and `hidden`, with each row's `product` number, and each product's rows together."""
     extra = [name for name in dict.fromkeys(map(column_name, settings.public)) if name not in COLUMNS]
     if absent := [name for name in extra if name not in catalog.columns]:
         raise InputError(f"settings.toml makes {absent[0]!r} public, but the catalog has no such column")
+    numbers = product_numbers(catalog) if numbers is None else numbers
     return (
-        catalog.select(*COLUMNS, *(_typed(catalog[name]) for name in extra), product_numbers(catalog).alias(PRODUCT))
+        catalog.select(*COLUMNS, *(_typed(catalog[name]) for name in extra), numbers.alias(PRODUCT))
         .with_columns(pl.col("in_stock").fill_null(True), pl.col("hidden").fill_null(False))
         .sort(PRODUCT, maintain_order=True)
     )
@@ -37,8 +38,8 @@ def _typed(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase() == "true" if cells.str.to_lowercase().is_in(["true", "false"]).all() else cells
 
 
-def build_products(variants: pl.DataFrame) -> Products:
-    """A row with no title holds the number of a product that has been removed."""
+def build_products(variants: pl.DataFrame, old: Products | None = None) -> Products:
+    """A row with no title holds the number of a product that has been removed. The `old` lend their records."""
     public = [name for name in variants.columns if name not in ("hidden", PRODUCT)]
     extra = {name: variants[name].dtype for name in public if name not in COLUMNS}
     flags = ["in_stock", *(name for name, dtype in extra.items() if dtype == pl.Boolean)]
@@ -54,8 +55,9 @@ def build_products(variants: pl.DataFrame) -> Products:
         pl.col("brand", "category").drop_nulls().first(),
         removed=pl.first("title").is_null(),
     )
-    types = product_types(products["category"])
-    type_names = types.drop_nulls().unique().sort()
+    types, brands = product_types(products["category"]), products["brand"].str.to_lowercase()
+    hashes = row_hashes(variants.select(public))
+    is_alike = old and (old.public, old.flag_columns, list(old.numeric_columns)) == (public, flags, numeric)
     present = variants.with_row_index("variant number").drop_nulls("title")
     names = pl.concat([present.select(variant="variant number", name=name) for name in ("id", "sku")])
     names = names.drop_nulls().unique("name", keep="first", maintain_order=True)
@@ -65,7 +67,8 @@ def build_products(variants: pl.DataFrame) -> Products:
         product_of=product_of,
         variant_names=IdMap.of(strings_of(names["name"])),
         named_variants=names["variant"].to_numpy().astype(np.int32),
-        records=strings_of(_records(variants.select(public))),
+        records=_reusing(old if is_alike else None, variants.select(public), hashes),
+        record_hashes=hashes,
         public=public,
         hidden=variants["hidden"].to_numpy(writable=True),
         removed=products["removed"].to_numpy(writable=True),
@@ -73,11 +76,11 @@ def build_products(variants: pl.DataFrame) -> Products:
         flag_columns=flags,
         numbers=np.array([variants[name].cast(pl.Float64).to_numpy() for name in numeric]),
         **_text_columns(variants, textual),
-        brands=_numbered(products["brand"].str.to_lowercase()),
+        brands=_numbered(brands),
         categories=_numbered(products["category"]),
-        lines=_numbered(products["brand"].str.to_lowercase() + "\x1f" + products["category"]),
+        lines=_numbered(brands + "\x1f" + products["category"]),
         types=_numbered(types),
-        type_names=IdMap.of(type_names),
+        type_names=IdMap.of(types.drop_nulls().unique().sort()),
     )
 
 
@@ -87,12 +90,31 @@ def strings_of(texts: pl.Series) -> Strings:
     return Strings(starts, np.frombuffer(bytearray(texts.str.join().cast(pl.Binary).item()), np.uint8))
 
 
+def row_hashes(rows: pl.DataFrame) -> np.ndarray:
+    """Another release of Polars may hash differently, which costs one refresh a reading of the whole catalog."""
+    return rows.hash_rows().to_numpy(writable=True)
+
+
 def product_types(categories: pl.Series) -> pl.Series:
-    return categories.str.split(LEVEL_SEPARATOR).list.last()
+    paths = categories.drop_nulls().unique()
+    return categories.replace(paths, paths.str.split(LEVEL_SEPARATOR).list.last())
 
 
 def _numbered(values: pl.Series) -> np.ndarray:
-    return (values.rank("dense").cast(pl.Int32) - 1).fill_null(UNKNOWN).to_numpy(writable=True)
+    """In sorted order."""
+    distinct = pl.Enum(values.drop_nulls().unique().sort())
+    return values.cast(distinct).to_physical().cast(pl.Int32).fill_null(UNKNOWN).to_numpy(writable=True)
+
+
+def _reusing(old: Products | None, variants: pl.DataFrame, hashes: np.ndarray) -> Strings:
+    if old is None:
+        return strings_of(_records(variants))
+    known = pl.DataFrame({"hash": old.record_hashes}).with_row_index("row")
+    rows = pl.DataFrame({"hash": hashes}).join(known, on="hash", how="left", maintain_order="left")["row"]
+    picks = rows.cast(pl.Int64).fill_null(-rows.is_null().cum_sum().cast(pl.Int64))
+    if not rows.has_nulls():
+        return old.records.mixed(old.records, picks.to_numpy(writable=True))
+    return old.records.mixed(strings_of(_records(variants.filter(rows.is_null()))), picks.to_numpy(writable=True))
 
 
 def _records(variants: pl.DataFrame) -> pl.Series:
@@ -114,17 +136,26 @@ def _text_columns(variants: pl.DataFrame, names: list[str]) -> dict:
     starts: list[np.ndarray] = []
     numbers: list[np.ndarray] = []
     for name in names:
-        cells = _cells(variants, name)
-        spellings = cells["value"].value_counts().sort("count", "value", descending=[True, False])["value"].to_list()
+        # A column has few distinct cells, so each is taken apart once.
+        whole = variants[name].list.join("\x1f") if variants[name].dtype == pl.List else variants[name]
+        cell_of = _numbered(whole) + 1  # 0 is an empty cell
+        uses, examples = np.bincount(cell_of), np.zeros(cell_of.max() + 1, np.int64)
+        examples[cell_of] = np.arange(len(cell_of))
+        cells = _cells(variants.select(name)[examples], name)
+        cells = cells.with_columns(uses=uses[cells["cell"].to_numpy()]).filter(pl.col("uses") > 0)
+        counted = cells.group_by("value").agg(pl.sum("uses"))
+        spellings = counted.sort("uses", "value", descending=[True, False])["value"].to_list()
         key_of = {spelling: value_key(name, spelling) for spelling in spellings}
         label_of = dict(sorted({key_of[spelling]: spelling for spelling in reversed(spellings)}.items()))
         number_of = {key: number for number, key in enumerate(label_of, len(keys))}
         columns[name] = TextColumn(len(columns), len(keys), len(keys) + len(label_of))
         keys += label_of
         labels += label_of.values()
-        starts.append(starts_of(cells["variant"].to_numpy(), variants.height) + sum(map(len, numbers)))
         numbered = {spelling: number_of[key] for spelling, key in key_of.items()}
-        numbers.append(cells["value"].replace_strict(numbered, default=None, return_dtype=pl.Int32).to_numpy())
+        values = cells["value"].replace_strict(numbered, default=None, return_dtype=pl.Int32).to_numpy()
+        by_variant = Ragged(starts_of(cells["cell"].to_numpy(), len(uses)), values).take(cell_of)
+        starts.append(by_variant.starts + sum(map(len, numbers)))
+        numbers.append(by_variant.values)
     return {
         "text_columns": columns,
         "values": IdMap.of(keys),
@@ -134,13 +165,13 @@ def _text_columns(variants: pl.DataFrame, names: list[str]) -> dict:
     }
 
 
-def _cells(variants: pl.DataFrame, name: str) -> pl.DataFrame:
-    """(`variant`, `value`). A product is in its category and in each one above it."""
-    cells = variants.select(value=name).with_row_index("variant").drop_nulls()
+def _cells(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """(`cell`, `value`), by row number. A product is in its category and in each one above it."""
+    cells = rows.select(value=name).with_row_index("cell").drop_nulls()
     if name == "category":
         levels = pl.col("value").str.split(LEVEL_SEPARATOR)
         cells = cells.with_columns(depth=pl.int_ranges(1, levels.list.len() + 1)).explode("depth")
-        return cells.select("variant", levels.list.head("depth").list.join(LEVEL_SEPARATOR))
+        return cells.select("cell", levels.list.head("depth").list.join(LEVEL_SEPARATOR))
     if name in ("color", "size", "material"):
         cells = cells.with_columns(pl.col("value").str.split(VALUE_SEPARATOR))
     return cells.explode("value").drop_nulls() if cells["value"].dtype == pl.List else cells

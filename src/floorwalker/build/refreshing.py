@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.arrivals import note_additions
-from floorwalker.build.fields import product_texts
-from floorwalker.build.indexing import build_index, fingerprints, reindex
+from floorwalker.build.fields import fingerprints
+from floorwalker.build.indexing import build_index, reindex
 from floorwalker.build.phrases import build_suggestions, catalog_phrases
 from floorwalker.build.popularity import USUAL_REPEAT_RATE
 from floorwalker.build.products import PRODUCT, build_products, public_variants
 from floorwalker.build.progress import silently
 from floorwalker.data.arrays import Sparse
-from floorwalker.data.catalog import PRODUCT_ID
+from floorwalker.data.catalog import PRODUCT_ID, product_numbers
+from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
 from floorwalker.search.index import TextIndex
@@ -33,22 +34,21 @@ def refreshed(snapshot: Snapshot, catalog: pl.DataFrame, settings: Settings) -> 
     # A build refuses a public column that is missing. A refresh serves it empty, since the catalog is already stored.
     absent = set(map(column_name, settings.public)) - set(catalog.columns)
     catalog = catalog.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
-    variants = _numbered_as(snapshot.products, public_variants(catalog, settings))
-    products = replace(build_products(variants), is_refreshed=True)
+    variants = _numbered_as(snapshot.products, catalog, settings)
+    products = replace(build_products(variants, snapshot.products), is_refreshed=True)
     n_added = len(products) - len(snapshot.products)
 
-    texts = product_texts(variants, settings)
-    is_same = fingerprints(texts)[: len(snapshot.products)] == snapshot.index.fingerprints
-    changed = np.append(~is_same, np.ones(n_added, np.bool_)).nonzero()[0]
+    is_edited = fingerprints(variants, settings)[: len(snapshot.products)] != snapshot.index.fingerprints
+    is_changed = np.append(is_edited, np.ones(n_added, np.bool_))
+    changed = variants.filter(is_changed[products.product_of])
     index, suggestions = snapshot.index, snapshot.suggestions
-    if len(changed) > MOST_MERGED * len(products) or settings.searchable != snapshot.settings.searchable:
+    if is_changed.mean() > MOST_MERGED or settings.searchable != snapshot.settings.searchable:
         index = build_index(variants, settings, silently)
-    elif len(changed):
-        former = product_texts(_variants_in(snapshot.products, (~is_same).nonzero()[0], variants), settings)
-        index = reindex(index, changed, texts[changed], former, settings)
-    if len(changed):
-        edited = variants.filter(pl.col(PRODUCT).is_in(pl.Series(changed, dtype=pl.Int32).implode()))
-        suggestions = _offering(suggestions, edited, index, settings)
+    elif changed.height:
+        former = _variants_in(snapshot.products, is_edited.nonzero()[0], variants)
+        index = reindex(index, is_changed.nonzero()[0], changed, former, settings)
+    if changed.height:
+        suggestions = _offering(suggestions, changed, index, settings)
 
     snapshot = replace(snapshot, products=products, index=index, suggestions=suggestions, settings=settings)
     if not n_added:
@@ -57,16 +57,16 @@ def refreshed(snapshot: Snapshot, catalog: pl.DataFrame, settings: Settings) -> 
     return replace(snapshot, arrivals=note_additions(snapshot))
 
 
-def _numbered_as(products: Products, variants: pl.DataFrame) -> pl.DataFrame:
-    """New products come after the known ones, and one that is gone leaves a hidden row with no title."""
-    known = pl.Series("key", list(products.ids), pl.String)
-    keys = variants.select(key=PRODUCT_ID).to_series()
-    numbers = pl.concat([known, keys]).unique(maintain_order=True).to_frame().with_row_index(PRODUCT)
-    numbers = numbers.cast({PRODUCT: pl.Int32})
-    present = variants.with_columns(keys.to_frame().join(numbers, on="key", maintain_order="left")[PRODUCT])
-    gone = numbers.join(present.select(PRODUCT), on=PRODUCT, how="anti")
-    gone = gone.select(PRODUCT, id="key", in_stock=False, hidden=True)
-    return pl.concat([present, gone], how="diagonal").sort(PRODUCT, maintain_order=True)
+def _numbered_as(products: Products, catalog: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """`public_variants`, with new products after the known ones, and a hidden, untitled row for each that is gone."""
+    known = pl.Series(list(products.ids), dtype=pl.String)
+    numbered = PRODUCT_ID.replace_strict(known, pl.int_range(len(known), dtype=pl.Int32, eager=True), default=UNKNOWN)
+    numbers = catalog.select(numbered).to_series().cast(pl.Int32).to_numpy(writable=True)
+    is_new = numbers == UNKNOWN
+    numbers[is_new] = len(known) + product_numbers(catalog.filter(is_new)).to_numpy()
+    gone = (np.bincount(numbers, minlength=len(known)) == 0).nonzero()[0].astype(np.int32)
+    rows = pl.DataFrame({"id": known[gone]}).with_columns(in_stock=False, hidden=True)
+    return public_variants(pl.concat([catalog, rows], how="diagonal"), settings, pl.Series(np.append(numbers, gone)))
 
 
 def _variants_in(products: Products, numbers: np.ndarray, like: pl.DataFrame) -> pl.DataFrame:

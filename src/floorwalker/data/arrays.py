@@ -110,6 +110,11 @@ class Ragged:
     def __getitem__(self, row: int) -> np.ndarray:
         return self.values[self.starts[row] : self.starts[row + 1]]
 
+    def take(self, rows: np.ndarray) -> Ragged:
+        lengths = np.diff(self.starts)[rows]
+        starts = np.append(0, lengths.cumsum())
+        return Ragged(starts, self.values[(self.starts[rows] - starts[:-1]).repeat(lengths) + np.arange(starts[-1])])
+
 
 @dataclass(frozen=True)
 class Sparse:

@@ -12,6 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
+from floorwalker.data import text_kernels
 from floorwalker.data.arrays import Ragged
 
 UNKNOWN = -1
@@ -58,15 +59,13 @@ class Strings:
         """Before which number each of `strings` belongs. These strings must be sorted."""
         return np.fromiter((bisect_left(self, string) for string in strings), np.int64)
 
-    def inserted(self, places: np.ndarray, new: Strings) -> Strings:
-        """With each of `new` before its number in `places`, which must not fall."""
-        lengths = np.diff(new.starts)
-        starts = np.cumsum(np.insert(np.diff(self.starts, prepend=0), places + 1, lengths))
-        return Strings(starts, np.insert(self.utf8, self.starts[places].repeat(lengths), new.utf8))
+    def mixed(self, other: Strings, picks: np.ndarray) -> Strings:
+        """For each pick, that one of these strings or, if it is negative, number `~pick` of the other."""
+        return Strings(*text_kernels.mixed(self.starts, self.utf8, other.starts, other.utf8, picks))
 
-    def where(self, kept: np.ndarray) -> Strings:
-        lengths = np.diff(self.starts)
-        return Strings(np.cumsum(np.append(0, lengths[kept])), self.utf8[kept.repeat(lengths)])
+    def inserted(self, places: np.ndarray, new: Strings, kept: np.ndarray | slice = slice(None)) -> Strings:
+        """With each of `new` before its number in `places`, and of all those only the `kept`."""
+        return self.mixed(new, np.insert(np.arange(len(self)), places, ~np.arange(len(new)))[kept])
 
 
 @dataclass(frozen=True)
@@ -79,9 +78,7 @@ class IdMap:
     @classmethod
     def of(cls, ids: Iterable[str]) -> Self:
         ids = ids if isinstance(ids, Strings) else Strings.of(ids)
-        utf8, n_buckets = ids.utf8.tobytes(), len(ids) + 1
-        hashes = np.array([crc32(utf8[start:end]) for start, end in pairwise(ids.starts.tolist())], np.int64)
-        return cls(ids, Ragged.group(hashes % n_buckets, np.arange(len(ids), dtype=np.int32), n_buckets))
+        return cls(ids, Ragged(*text_kernels.buckets(ids.starts, ids.utf8)))
 
     @cached_property
     def _views(self) -> tuple[memoryview, memoryview]:

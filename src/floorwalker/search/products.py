@@ -38,6 +38,7 @@ class Products:
     variant_names: IdMap  # variants' ids, then their SKUs
     named_variants: np.ndarray  # the variant that each of those names
     records: Strings  # (V,) the public columns, as JSON
+    record_hashes: np.ndarray  # (V,) by which a refresh knows the records that it need not encode again
     public: list[str]
     hidden: np.ndarray  # (V,)
     removed: np.ndarray  # (P,)

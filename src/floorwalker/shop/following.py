@@ -32,7 +32,7 @@ class Follower:
     def __init__(self, folder: Folder) -> None:
         self._folder, self._snapshots = folder, Snapshots(folder)
         self._tracks: dict[str | None, Track] = {}
-        self._due: dict[str | None, float] = {}  # when to open each build's newest snapshot in the background
+        self._due: dict[str | None, float] = {}  # when to open the newest snapshot of each build that lags
         self._refresh_due = 0.0
         self._is_attended = False
         self._advancing, self._preparing = Lock(), Lock()
@@ -90,6 +90,7 @@ class Follower:
         self._is_attended = True
         thread.start()
         try:
+            warm(self.view())
             yield
         finally:
             self._is_attended = False
@@ -99,7 +100,11 @@ class Follower:
 
     def _indexed(self, build: str | None) -> Track:
         track = self._current(build)
-        if not track.unindexed or self._is_attended or monotonic() < self._refresh_due:
+        if self._is_attended:
+            return track
+        if self._due.get(build, math.inf) <= monotonic():
+            track.published = track.view.position  # so that it is looked into again
+        if not track.unindexed or monotonic() < self._refresh_due:
             return track
         from floorwalker.shop.publishing import catch_up
 
@@ -150,7 +155,8 @@ class Follower:
         with self._preparing:
             served = self._current(SERVED)
             running = served.experiments.running
-            wanted = [SERVED, *(running.snapshots - {served.label.build} if running else ())]
+            staying = set() if SERVED in self._due else {served.label.build}
+            wanted = [*(running.snapshots - staying if running else ()), SERVED]
             for build in self._tracks.keys() - wanted:
                 self._tracks.pop(build, None)
             for build in wanted:

@@ -32,8 +32,8 @@ NICENESS = 10
 def spawn(module: str, *arguments: str, **options: Any) -> subprocess.Popen:
     """Run a module in a process that yields the processor to those that answer requests."""
     process = subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], **options)
-    with suppress(OSError):  # it may have a lower priority already
-        os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS)
+    with suppress(OSError):  # some sandboxes forbid it
+        os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + NICENESS)
     return process
 
 

@@ -23,7 +23,7 @@ from floorwalker.store.folder import Folder
 
 T = TypeVar("T")
 
-SNAPSHOT_FORMAT = 2
+SNAPSHOT_FORMAT = 3
 
 
 class Label(msgspec.Struct, frozen=True, kw_only=True):
