@@ -11,7 +11,7 @@ PATIENCE = 30_000  # milliseconds
 LOOPBACK = "127.0.0.1"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     """Not for the whole session: while Playwright runs, its event loop keeps `asyncio.run` from starting."""
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)

@@ -36,7 +36,7 @@ function card(hit, { html, components, sendEvent }) {
 search.addWidgets([
   widgets.configure({ hitsPerPage: 8, attributesToSnippet: ["description:12"] }),
   widgets.searchBox({ container: "#search-box", placeholder: "Search for products", showSubmit: false }),
-  widgets.hierarchicalMenu({ container: "#categories", attributes: ["category.lvl0", "category.lvl1"] }),
+  widgets.hierarchicalMenu({ container: "#categories", attributes: [0, 1, 2].map((level) => `category.lvl${level}`) }),
   widgets.refinementList({ container: "#brands", attribute: "brand", searchable: true, limit: 6, showMore: true }),
   widgets.rangeInput({ container: "#price", attribute: "price" }),
   widgets.toggleRefinement({

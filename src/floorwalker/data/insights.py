@@ -48,7 +48,7 @@ def insights_rows(event: object, received: datetime | None = None) -> list[dict[
     if isinstance(event, dict) and event.get("eventType") == "instantsearch":
         return []  # telemetry
     try:
-        given = msgspec.convert(event, _Event)
+        given = msgspec.convert(event, _Event, strict=False)  # a warehouse exports 7 as 7.0 or "7"
     except (msgspec.ValidationError, UnicodeEncodeError) as error:
         raise InputError(str(error).replace("$.", "")) from None
     if not given.items and not given.filters:

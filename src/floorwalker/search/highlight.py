@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import accumulate, compress, count
 from typing import Any
 
 from floorwalker.search.query import Query
@@ -15,9 +16,10 @@ Spans = list[tuple[int, int]]
 HIGHLIGHTED = ("title", "brand", "category", "description", "color", "size", "material")
 REMEMBERED_CHUNKS = 1 << 15
 LONGEST_REMEMBERED = 40  # characters
-MEASURE_CHUNKS = 5  # that may follow a number and belong with it, as in `2 cu. ft. x 4 in.`
+# How many chunks before and after one may belong with it: `sun hat`, `1 1/2 cu. ft. x 4 in.`
+WORD_REACH, NUMBER_REACH = (0, 1), (1, 5)
 _NUMBER = "#"  # stands for any number among a chunk's terms
-_CHUNK = re.compile(r"\S+")
+_CHUNK = re.compile(r"\s*\S+")
 
 
 class Highlighter:
@@ -31,8 +33,10 @@ class Highlighter:
         self._terms = {query.index.terms[clause.term] for clause in query.clauses}
         # The first word of a pair, such as the sun of `sunhat`, begins the pair's term.
         self._clues = {term[:end] for term in self._terms for end in range(1, len(term) + 1)}
-        if self._terms & _unit_terms(language) or any(map(str.isdigit, "".join(self._terms))):
+        if self._terms & _unit_terms(language):
             self._clues.add(_NUMBER)
+        self._seen: set[str] = set()
+        self._reach: dict[str, tuple[int, int]] = {}  # of the chunks that may hold a match
         self._marked: dict[str, Spans] = {}  # brands and categories repeat
 
     def highlights(self, fields: dict[str, Any]) -> dict[str, Spans]:
@@ -49,14 +53,18 @@ class Highlighter:
         return self._marked[text]
 
     def _windows(self, text: str) -> Iterator[tuple[int, int]]:
-        chunks, language = text.split(), self._language
-        clues = [_remembered(language, c) if len(c) <= LONGEST_REMEMBERED else _clues(language, c) for c in chunks]
-        if not (places := [place for place, clue in enumerate(clues) if not self._clues.isdisjoint(clue)]):
+        chunks = text.split()
+        for chunk in set(chunks) - self._seen:
+            clues = (_remembered if len(chunk) <= LONGEST_REMEMBERED else _clues)(self._language, chunk)
+            if not self._clues.isdisjoint(clues):
+                self._reach[chunk] = NUMBER_REACH if _NUMBER in clues else WORD_REACH
+        self._seen.update(chunks)
+        if self._reach.keys().isdisjoint(chunks):
             return
-        bounds = [chunk.span() for chunk in _CHUNK.finditer(text)]
-        for place in places:
-            last = min(place + (MEASURE_CHUNKS if _NUMBER in clues[place] else 1), len(chunks) - 1)
-            yield bounds[place][0], bounds[last][1]
+        starts = [0, *accumulate(map(len, _CHUNK.findall(text)))]
+        for place in compress(count(), map(self._reach.__contains__, chunks)):
+            before, after = self._reach[chunks[place]]
+            yield starts[max(place - before, 0)], starts[min(place + 1 + after, len(chunks))]
 
 
 def matched(language: Language, terms: set[str], text: str) -> Spans:

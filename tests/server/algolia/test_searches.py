@@ -190,9 +190,10 @@ def test_errors_have_algolias_shape(algolia):
         algolia.many(*[{"hitsPerPage": 1000}] * 3),
         algolia.many({"query": "a" * 600}),
         algolia.many({"page": 10**30}),
+        algolia.many({"facetFilters": ["brand:Alder"] * 30_000}),
         algolia.post("indexes/products/batch", {}),
     ]
-    assert [response.json()["status"] for response in responses] == [401, 400, 400, 400, 400, 400, 404]
+    assert [response.json()["status"] for response in responses] == [401, 400, 400, 400, 400, 400, 413, 404]
     assert all(
         response.status_code == response.json()["status"] and response.json()["message"] for response in responses
     )

@@ -43,7 +43,7 @@ _GRAMMAR = r"""
 
 def facet_named(attribute: str) -> str:
     """Storefronts name their category tree as they like: `categories.lvl1` is our `category.lvl1`."""
-    return f"category.lvl{level[1]}" if (level := _LEVEL.fullmatch(attribute)) else attribute
+    return f"category.lvl{level[1]}" if (level := _LEVEL.fullmatch(attribute)) else ALIASES.get(attribute, attribute)
 
 
 def has_value(attribute: str, value: str) -> Condition:

@@ -22,6 +22,7 @@ from floorwalker.server.refusals import refuse
 T = TypeVar("T")
 Json = dict[str, Any]
 
+MAX_SEARCH_BODY = 2**18  # bytes; filters are read on the event loop
 MAX_REQUESTS = 50
 MAX_HITS = 2000  # over the requests of one call
 
@@ -34,24 +35,24 @@ class Events(msgspec.Struct):
     events: Annotated[list[Any], msgspec.Meta(max_length=MAX_EVENTS)]
 
 
-@post("/indexes/*/queries", status_code=200)
+@post("/indexes/*/queries", status_code=200, request_max_body_size=MAX_SEARCH_BODY)
 async def queries(request: Request) -> Json:
     batch = await _body(request, Batch[Json])
     return {"results": _search(request, list(map(read_parameters, batch.requests)))}
 
 
-@post("/indexes/{index:str}/query", status_code=200)
+@post("/indexes/{index:str}/query", status_code=200, request_max_body_size=MAX_SEARCH_BODY)
 async def query(request: Request, index: FromPath[str]) -> Json:
     return _search(request, [read_parameters(await _body(request, Json), indexName=index)])[0]
 
 
-@post("/indexes/{index:str}/facets/{facet:str}/query", status_code=200)
+@post("/indexes/{index:str}/facets/{facet:str}/query", status_code=200, request_max_body_size=MAX_SEARCH_BODY)
 async def facet_query(request: Request, index: FromPath[str], facet: FromPath[str]) -> Json:
     asked = read_parameters(await _body(request, Json), indexName=index, type="facet", facet=facet)
     return _search(request, [asked])[0]
 
 
-@post("/indexes/*/recommendations", status_code=200)
+@post("/indexes/*/recommendations", status_code=200, request_max_body_size=MAX_SEARCH_BODY)
 async def recommendations(request: Request) -> Json:
     batch, started = await _body(request, Batch[Recommendation]), perf_counter()
     answers = [recommend(_answerer(request), asked) for asked in batch.requests]
