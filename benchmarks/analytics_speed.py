@@ -5,10 +5,11 @@
 One shop has an imported log, which is mostly impressions. In the other, a million rows are served pages and actions.
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -41,12 +42,8 @@ def fill(shop: Shop, log: pl.DataFrame) -> None:
 
 
 def median_time(ask: Callable[[], object]) -> str:
-    seconds = []
-    for _ in range(RUNS + 1):
-        wall, cpu = time.perf_counter(), time.process_time()
-        ask()
-        seconds.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return "{:.2f} s ({:.2f} s of CPU here)".format(*sorted(seconds[1:])[RUNS // 2])
+    ask()  # the first folds the log, and loads the code
+    return f"{statistics.median(timeit.repeat(ask, number=1, repeat=RUNS)):.2f} s"
 
 
 def timings(title: str, shop: Shop, ask: Callable[[], object], route: str, *command: str) -> dict[str, str]:
@@ -54,7 +51,7 @@ def timings(title: str, shop: Shop, ask: Callable[[], object], route: str, *comm
         headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
         over_http = median_time(lambda: server.client.get(f"/v1/admin/{route}", headers=headers).raise_for_status())
     line = [sys.executable, "-m", "floorwalker", *command, shop.path]
-    by_command = median_time(lambda: subprocess.run(line, check=True, capture_output=True))
+    by_command = median_time(lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL))
     return {"report": title, "Python": median_time(ask), "HTTP": over_http, "command": by_command}
 
 

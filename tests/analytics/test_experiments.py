@@ -5,7 +5,7 @@ import pytest
 from analytics.scenes import NOON
 
 from floorwalker import InputError
-from floorwalker.data.experiments import Experiment
+from floorwalker.data.experiments import Experiment, Experiments
 
 DAY, SECOND = timedelta(days=1), timedelta(seconds=1)
 
@@ -38,6 +38,13 @@ def test_the_split_is_stable_as_planned_and_new_for_each_experiment():
     assert second.arm_of(None, None) is None
 
 
+def test_a_time_has_the_experiment_that_was_running_then():
+    first, second = experiment("first"), Experiment(name="second", started=NOON + 2 * DAY, ends=NOON + 3 * DAY)
+    found = [Experiments((first, second)).at(NOON + n * DAY) for n in range(-1, 4)]
+    assert found == [None, first, None, second, None]
+    assert first.started == NOON.replace(tzinfo=UTC)
+
+
 def test_one_runs_at_a_time_and_names_are_not_used_again(scene):
     book = scene.shop.experiments
     assert book.start("a", treatment={"rewrite": False}).treatment.rewrite is False
@@ -48,6 +55,8 @@ def test_one_runs_at_a_time_and_names_are_not_used_again(scene):
     assert (book.list().running, book.report("a").state, book.report().verdict) == (None, "stopped", "too early")
     with pytest.raises(InputError, match="another name"):
         book.start("a")
+    with pytest.raises(InputError, match="before the last one ended"):
+        book.start("b", started=NOON)
     book.start("b")
     with pytest.raises(InputError, match="already ended"):
         book.stop("a")

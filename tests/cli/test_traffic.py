@@ -22,4 +22,5 @@ def test_an_experiment_from_start_to_report(run, tmp_path):
     assert run("experiment", "list", folder, "--json").json()["running"] == "a"
     assert "Too early to tell" in run("experiment", "report", folder).out
     assert run("experiment", "stop", folder).out.startswith("a: stopped")
-    assert run("experiment", "report", folder, "a", "--json").json()["state"] == "stopped"
+    report = run("experiment", "report", folder, "a", "--json").json()
+    assert (report["state"], report["experiment"]["ends"][-1]) == ("stopped", "Z")

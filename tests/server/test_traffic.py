@@ -1,6 +1,8 @@
+import pytest
 from server.running import ADMIN_KEY, SEARCH_KEY, running, until
 
 
+@pytest.mark.slow
 def test_an_experiment_and_its_traffic_through_a_server(make_shop):
     shop = make_shop([{"id": "lamp", "title": "Desk lamp", "price": 40.0}])
     with running(shop.path) as server:

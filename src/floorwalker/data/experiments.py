@@ -1,6 +1,6 @@
 """Experiments: two configurations, the split of shoppers between them, and the report that compares them."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from typing import Annotated, Literal
 
@@ -49,8 +49,17 @@ class Experiment(Plan, frozen=True, kw_only=True):
     started: datetime
     ends: datetime  # as planned, or when it was stopped
 
+    def __post_init__(self) -> None:
+        for name, time in ("started", self.started), ("ends", self.ends):
+            msgspec.structs.force_setattr(self, name, time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
+
+    @property
+    def span(self) -> tuple[datetime, datetime]:
+        """Its start and end as stored times are: in UTC, with no zone."""
+        return self.started.replace(tzinfo=None), self.ends.replace(tzinfo=None)
+
     def state(self, now: datetime) -> State:
-        if now < self.ends:
+        if now < self.span[1]:
             return "running"
         return "stopped" if self.ends < self.started + timedelta(days=self.days) else "complete"
 
@@ -74,7 +83,15 @@ class Experiments(msgspec.Struct, frozen=True):
     @property
     def running(self) -> Experiment | None:
         """An experiment ends by itself, so ask at every request."""
-        return self.all[-1] if self.all and wall_clock() < self.all[-1].ends else None
+        return self.all[-1] if self.all and self.all[-1].state(wall_clock()) == "running" else None
+
+    def at(self, time: datetime) -> Experiment | None:
+        """The one that was running at a stored time."""
+        for experiment in reversed(self.all):
+            start, end = experiment.span
+            if start <= time:
+                return experiment if time < end else None
+        return None
 
     def named(self, name: str | None) -> Experiment:
         """With no name, the latest."""

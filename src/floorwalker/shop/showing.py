@@ -24,8 +24,8 @@ class Shown(NamedTuple):
 
 def show(follower: Follower, log: ChangeLog, request: Request, in_experiment: bool, at: datetime | None) -> Shown:
     started, view = time.perf_counter(), follower.view()
-    at, experiments = at or wall_clock(), follower.experiments.all if in_experiment else ()
-    experiment = next((one for one in reversed(experiments) if one.started <= at < one.ends), None)
+    at = at or wall_clock()
+    experiment = follower.experiments.at(at) if in_experiment else None
     arm_name, arm = (experiment and experiment.arm_of(request.user, request.visitor)) or (None, None)
     if arm:
         flags = {"personalize", "rewrite", "product_type"} & set(request.__struct_fields__)

@@ -67,23 +67,23 @@ class ExperimentBook:
     ) -> Experiment:
         """Give a `share` of shoppers the treatment for so many `days`. An arm left out is the shop as it is.
 
-        `started` is for replaying past traffic.
+        `started` is for replaying past traffic. With no zone, it is in UTC.
         """
         plan = checked(Plan, name=name, control=control or {}, treatment=treatment or {}, share=share, days=days)
         if named := plan.snapshots:
             self._prepare(named)
-        started = started or wall_clock()
-        if started.tzinfo:
-            started = started.astimezone(UTC).replace(tzinfo=None)
-        if started > wall_clock():
+        so_far = Experiment(**asdict(plan), started=started or wall_clock(), ends=wall_clock())
+        if so_far.started > so_far.ends:
             raise InputError("started: an experiment cannot be set to start later")
-        experiment = Experiment(**asdict(plan), started=started, ends=started + timedelta(days=plan.days))
+        experiment = replace(so_far, ends=so_far.started + timedelta(days=plan.days))
 
         def with_new(experiments: Experiments) -> Experiments:
             if experiments.running:
                 raise InputError(f"{experiments.running.name!r} is still running. Stop it first")
             if any(earlier.name == name for earlier in experiments.all):
                 raise InputError(f"There has been an experiment named {name!r}. Choose another name")
+            if any(experiment.started < earlier.ends for earlier in experiments.all):
+                raise InputError("started: an experiment cannot start before the last one ended")
             return Experiments((*experiments.all, experiment))
 
         self._folder.log.revise(DOCUMENT, Experiments, with_new)
@@ -95,7 +95,7 @@ class ExperimentBook:
         def stopped(experiments: Experiments) -> Experiments:
             if (experiment := experiments.named(name)) is not experiments.running:
                 raise InputError(f"{experiment.name!r} has already ended")
-            return Experiments((*experiments.all[:-1], replace(experiment, ends=wall_clock())))
+            return Experiments((*experiments.all[:-1], replace(experiment, ends=datetime.now(UTC))))
 
         return self._folder.log.revise(DOCUMENT, Experiments, stopped).all[-1]
 
@@ -113,7 +113,7 @@ class ExperimentBook:
         from floorwalker.store.tables import read_tables
 
         experiment, now = self._folder.log.document(DOCUMENT, Experiments).named(name), wall_clock()
-        start, end = experiment.started, experiment.ends
+        start, end = experiment.span
         excerpt, logins = read_tables(
             self._folder, lambda tables: (Excerpt.read(tables, start, end), logins_before(tables, start))
         )
