@@ -37,7 +37,7 @@ def make(path: Path, size: int, database: str | None, files: str | None) -> None
     shop.build()
     if database:
         shop.share(database, files)
-    once = simulated.events(5000).match_to_schema(COLUMNS, missing_columns="insert", extra_columns="ignore")
+    once = pl.concat([pl.DataFrame(schema=COLUMNS), simulated.events(5000)], how="diagonal_relaxed")
     ids = pl.col("event_id", "visitor", "search_id", "order_id")  # the customers stay, so each is in every file
     with open_tables(Folder(path)) as tables:
         tables.add_events(

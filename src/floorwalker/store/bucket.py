@@ -97,7 +97,7 @@ class Bucket:
         with ThreadPoolExecutor(MOVED_AT_ONCE) as pool:
             list(pool.map(self._store.put, sources, sources.values()))
         if isinstance(self._store, LocalStore):
-            written = {Path(self.name, each) for key in sources for each in (key, *Path(key).parents)}
+            written = {self.name / each for key in map(Path, sources) for each in (key, *key.parents)}
             files.flush(*written)
         return sum(source.stat().st_size for source in sources.values() if isinstance(source, Path))
 

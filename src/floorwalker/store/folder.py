@@ -54,8 +54,12 @@ class Folder:
 
     @contextmanager
     def lock(self, name: str, blocking: bool = True) -> Iterator[None]:
-        """Held by one thread of all that have the shop open. If not `blocking`, it raises `Busy`."""
-        against_mirror = FileLock(self.path / f"{name}.lock") if self.bucket else nullcontext()
+        """Held by one thread of all that have the shop open. If not `blocking`, it raises `Busy`.
+
+        If PostgreSQL restarts the lock is lost, and until it is let go every use of the log in its thread fails.
+        """
+        is_mirrored = self.bucket and name in (self.tables.name, self.snapshots.name)
+        against_mirror = FileLock(self.path / f"{name}.lock") if is_mirrored else nullcontext()
         with self.log.database.lock(name, blocking), against_mirror:
             yield
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ from floorwalker.store.identities import CONTENT, RECORD, identity
 from floorwalker.store.manifest import Manifest, Part
 
 _PLACED = np.dtype([*RECORD.descr, ("file", "<u4"), ("row", "<u4")])
+_RECORD_FIELDS: Any = ["high", "low", "day"]
 _HASHED_AT_ONCE = 20_000  # rows, as Python objects
 
 
@@ -87,8 +89,8 @@ class Intake:
 
     def _spill(self, rows: pl.DataFrame) -> None:
         digests = (b"".join(map(identity, self._kind.identify(some))) for some in rows.iter_slices(_HASHED_AT_ONCE))
-        placed = np.empty(rows.height, _PLACED)
-        placed[list(RECORD.names)] = identities.records(digests, rows["time"].to_physical().to_numpy())
+        placed: np.ndarray = np.empty(rows.height, _PLACED)
+        placed[_RECORD_FIELDS] = identities.records(digests, rows["time"].to_physical().to_numpy())
         placed["file"], placed["row"] = len(self._files), np.arange(rows.height)
         self._scratch.mkdir(parents=True, exist_ok=True)
         self._note(len(self._files), "identities").write_bytes(placed[identities.order(placed)].data)
@@ -107,7 +109,7 @@ class Intake:
             for (number,), theirs in repeats.group_by("file"):
                 with self._note(number, "repeats").open("ab") as file:
                     file.write(theirs["row"].to_numpy().data)
-            yield placed[list(RECORD.names)][~is_repeat].astype(RECORD)
+            yield placed[_RECORD_FIELDS][~is_repeat].astype(RECORD)
 
     def _without_repeats(self, number: int) -> Part | None:
         part, note = self._files[number], self._note(number, "repeats")

@@ -59,7 +59,8 @@ class ChangeLog:
     def latest_pages(self, user: str | None, visitor: str | None, most: int) -> list[Page]:
         """Those lately shown to one shopper, newest first."""
         with self._reading() as connection:
-            return [_decode(body) for body in connection.scalars(queries.pages_of(user, visitor).limit(most))]
+            bodies = connection.scalars(queries.pages_of(user, visitor).limit(most))
+            return [msgspec.json.decode(body, type=Page) for body in bodies]
 
     def append(self, changes: Sequence[Change]) -> None:
         """All or none, and on the disk when this returns. Erased shoppers' are left out."""

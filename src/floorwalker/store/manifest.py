@@ -43,7 +43,8 @@ def crowded(parts: Sequence[Part], full: float) -> list[Part]:
     small = sorted((part for part in parts if part.rows < full), key=lambda part: part.rows)
     if len(small) <= SMALL_PARTS:
         return []
-    chosen, rows = set(), 0
+    chosen: set[Part] = set()
+    rows = 0
     for part in small:
         if len(chosen) >= 2 and (rows >= full or part.rows > 2 * rows):
             break

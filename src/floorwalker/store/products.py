@@ -1,6 +1,7 @@
 """Apply live product changes to the catalog."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -9,13 +10,16 @@ from floorwalker.data.catalog import PRODUCT_ID, clean_rows, merge_rows, with_al
 from floorwalker.data.changes import ProductChange
 from floorwalker.data.table import Table
 
+_ROW = "row number"  # no column's name has a space
+
 
 def changed(catalog: pl.DataFrame, changes: list[ProductChange]) -> pl.DataFrame:
     """A change names a product, a variant or a SKU, as an event does. Any other name is a new product's id."""
     names = {change.id for change in changes}
     variants_of: dict[str, list[str]] = {}
-    for name in (pl.when(pl.col("sku").is_first_distinct()).then("sku"), pl.col("id"), PRODUCT_ID):
-        named = catalog.select("id", name=name).filter(pl.col("name").is_in(names)).group_by("name").agg("id")
+    for name, most in ((pl.col("sku"), 1), (pl.col("id"), 1), (PRODUCT_ID, catalog.height)):
+        named = catalog.select("id", name=name).filter(pl.col("name").is_in(names))
+        named = named.group_by("name").agg(pl.col("id").head(most))
         variants_of |= dict(named.rows())
     latest: dict[str, dict[str, Any]] = defaultdict(dict)
     for change in changes:
@@ -28,6 +32,17 @@ def changed(catalog: pl.DataFrame, changes: list[ProductChange]) -> pl.DataFrame
     alike: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
     for variant, values in latest.items():
         alike[tuple(sorted(values))].append({"id": variant, **values})
-    for rows in alike.values():
-        catalog = merge_rows(catalog, clean_rows(Table.of_records(rows, "the change log")))
-    return with_all_columns(catalog).drop_nulls("title")  # a change may have raced with its product's removal
+    merged = _merged(catalog, list(latest), alike.values())
+    return with_all_columns(merged).drop_nulls("title")  # a change may have raced with its product's removal
+
+
+def _merged(catalog: pl.DataFrame, ids: list[str], batches: Iterable[list[dict[str, Any]]]) -> pl.DataFrame:
+    """Only the rows with these ids are joined, since a catalog may have millions."""
+    numbered, is_touched = catalog.with_row_index(_ROW), pl.col("id").is_in(ids)
+    touched = numbered.filter(is_touched)
+    for rows in batches:
+        touched = merge_rows(touched, clean_rows(Table.of_records(rows, "the change log")))
+    if dict(touched.schema) != dict(numbered.schema):  # a column's type changes in every row
+        return merge_rows(catalog, touched.drop(_ROW))
+    whole = pl.concat([numbered.filter(~is_touched), touched.select(numbered.columns)])
+    return whole.sort(_ROW, nulls_last=True, maintain_order=True).drop(_ROW)

@@ -68,8 +68,8 @@ def copy(source: sql.Connection, target: sql.Connection) -> None:
     """Make the tables in an empty database, and fill them."""
     TABLES.create_all(target, checkfirst=False)
     for table in TABLES.sorted_tables:
-        for rows in source.execute(table.select().execution_options(yield_per=10_000)).mappings().partitions():
-            target.execute(table.insert(), rows)
+        for rows in source.execute(table.select().execution_options(yield_per=10_000)).partitions():
+            target.execute(table.insert(), [row._asdict() for row in rows])
 
 
 def check_format(version: int, name: str) -> None:

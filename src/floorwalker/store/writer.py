@@ -25,7 +25,8 @@ MANIFEST = ".manifest"  # its name among the documents
 
 _encode = msgspec.json.Encoder().encode
 # Statements on the path of a click are made once.
-_last, _many = state.c.last + sql.bindparam("count"), sql.bindparam("many", expanding=True)
+_last = state.c.last + sql.bindparam("count")
+_many: sql.BindParameter = sql.bindparam("many", expanding=True)
 _ADVANCE = state.update().values(last=_last).returning(state.c.format, state.c.last, state.c.edition)
 _ADVANCE_HEAD = _ADVANCE.values(head=_last)
 _ERASED = erased.select().where(erased.c.digest.in_(_many))
