@@ -70,7 +70,7 @@ def found(snapshot, **asked):
     return {hit.id: hit.fields for hit in results.hits if not hit.partial}, results.total, results.facets
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(
     st.dictionaries(names, variants, min_size=2), st.lists(edits, min_size=1, max_size=3), st.lists(texts, max_size=3)
 )

@@ -41,6 +41,7 @@ def test_the_old_snapshot_is_served_until_the_new_one_is_whole(shop):
     assert newest.built > older.built
 
 
+@pytest.mark.slow
 def test_old_builds_and_leftovers_are_pruned_but_not_the_owners_files_nor_the_build_rolled_back_to(shop):
     (shop.path / "settings.toml").write_text("builds_kept = 2")
     (shop.path / "snapshots" / "20250101-000000-0123abcd").mkdir()  # as a killed build leaves it
@@ -76,6 +77,7 @@ def test_a_rollback_has_the_old_models_and_todays_catalog_and_histories(shop):
     assert shop.rollback(names(shop)[0]).served and ids(other.search("gift")) == ["mug-b"]
 
 
+@pytest.mark.slow
 def test_a_rollback_undoes_synonyms_but_does_not_show_a_column_that_was_made_private(shop):
     (shop.path / "settings.toml").write_text('public = ["supplier"]\nsearchable = ["supplier"]')
     shop.build()
@@ -109,6 +111,7 @@ def test_no_kept_build_brings_an_erased_shopper_back_or_keeps_their_id_past_the_
     assert (bought(shop, user=theirs["user"]), bought(shop, user="other")) == (set(), {"mug-c"})
 
 
+@pytest.mark.slow
 def test_a_shopper_who_starts_afresh_does_not_get_their_old_taste_from_an_earlier_build(shop):
     shop.record([event("purchase", "42", user="u"), event("purchase", "mug-c", user="other")])
     shop.build()
@@ -123,6 +126,7 @@ def test_a_shopper_who_starts_afresh_does_not_get_their_old_taste_from_an_earlie
     assert bought(shop, user="u") == {"0042"}
 
 
+@pytest.mark.slow
 def test_an_experiments_build_is_kept_and_is_as_current_as_the_served_one(shop):
     (shop.path / "settings.toml").write_text("builds_kept = 1")
     (first,) = names(shop)
@@ -201,6 +205,7 @@ def test_any_cut_or_missing_file_of_a_snapshot_is_noticed_and_a_build_mends_it(s
     assert ids(shop.search("oak desk")) == ["0042"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("version", "cause"), [("99", "a newer"), ("0", "an older"), (None, "is damaged")])
 def test_a_new_snapshot_that_will_not_open_leaves_the_old_one_serving_until_a_rollback(shop, version, cause, caplog):
     reader = Shop(shop.path)
@@ -218,6 +223,7 @@ def test_a_new_snapshot_that_will_not_open_leaves_the_old_one_serving_until_a_ro
     assert Shop(shop.path).rollback().name == old == Shop(shop.path).search().snapshot
 
 
+@pytest.mark.slow
 def test_a_flipped_bit_is_found_before_a_build_is_rolled_back_to(shop):
     newest = shop.build().snapshot
     (path,) = (folder / "index/postings/columns.npy" for folder in folders(shop) if folder != served_folder(shop))

@@ -28,10 +28,13 @@ def build_status(folder: Folder) -> BuildStatus:
 
 def refresh(folder: Folder) -> None:
     """After a catalog import. When this returns, every worker's next request is answered from the new catalog."""
-    from floorwalker.shop.publishing import catch_up
-
     try:
-        folder.log.append([IMPORTED])  # even with no snapshot yet, since a first build may be running
+        folder.log.append([IMPORTED])
+        with folder.lock("snapshots"):  # a first build that is running either sees that entry, or has published
+            if not folder.log.manifest().snapshots:
+                return
+        from floorwalker.shop.publishing import catch_up
+
         catch_up(folder)
     except ShopError as error:
         raise ShopError(f"The catalog is stored, but could not be served yet. {error}") from error

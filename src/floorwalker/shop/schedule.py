@@ -18,7 +18,7 @@ from floorwalker.shop.jobs import spawn
 from floorwalker.store.database import Busy
 from floorwalker.store.folder import Folder
 
-TICK = 0.25  # seconds; also the least pause between refreshes, in which edits gather
+TICK = 0.25  # seconds
 UPKEEP_EVERY = 60.0
 LOOK_FOR_BUILD_EVERY = 2.0
 RETRY = 30.0
@@ -61,10 +61,13 @@ class _Schedule:
             pauses[self._rebuild] = LOOK_FOR_BUILD_EVERY
         due = {task: monotonic() + pause for task, pause in pauses.items()}
         while not self.stopping.wait(TICK):
+            self._folder.log.last()  # it fails if the lock went with a lost connection, and the lead is sought again
             for task in (task for task in pauses if due[task] <= monotonic() and not self.stopping.is_set()):
                 try:
+                    started = monotonic()
                     task()
-                    due[task] = monotonic() + pauses[task]
+                    # Resting as long as it ran lets edits gather, so a stream of them takes half a core at most.
+                    due[task] = monotonic() + max(pauses[task], monotonic() - started)
                 except Exception as error:
                     if not self.stopping.is_set():
                         _logger.error("%s", error, exc_info=not isinstance(error, ShopError))

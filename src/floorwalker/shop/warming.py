@@ -1,6 +1,6 @@
 """Load a view's kernels and models before a shopper has to wait for them."""
 
-from floorwalker.data.requests import RecommendRequest, SearchRequest, SuggestRequest
+from floorwalker.data.requests import RecommendRequest, RerankRequest, SearchRequest, SuggestRequest
 from floorwalker.search.answers import answer
 from floorwalker.search.view import View
 
@@ -11,7 +11,9 @@ def warm(view: View) -> None:
     title = products.record(products.variant_starts[product])["title"][:100]
     regular = owners[0][2:] if len(owners) and owners[0].startswith("u:") else None
     for request in (
-        SearchRequest(query=f"{title} misspeltt", user=regular, facets=("brand",), filters={"not": {"brand": ""}}),
+        SearchRequest(query=f"{title} misspeltt", user=regular, highlight=True),
+        SearchRequest(query=title, facets=("brand", "price"), filters={"not": {"brand": ""}}, sort="price"),
+        RerankRequest(items=(products.ids[product],), query=title, user=regular),
         RecommendRequest(user=regular),
         RecommendRequest(item=products.ids[product]),
         SuggestRequest(query=title[:2]),

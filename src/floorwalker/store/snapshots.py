@@ -75,14 +75,15 @@ class Snapshots:
 
     def label(self, name: str) -> Label:
         with self._reading(name) as folder:
-            if (version := int((folder / "format").read_text())) != SNAPSHOT_FORMAT:
+            if (version := int(self._folder.read(folder / "format"))) != SNAPSHOT_FORMAT:
                 release = "a newer" if version > SNAPSHOT_FORMAT else "an older"
                 raise ShopError(f"{folder} was built by {release} Floorwalker. Build again with this one")
-            return msgspec.json.decode((folder / "label.json").read_bytes(), type=Label)
+            return msgspec.json.decode(self._folder.read(folder / "label.json"), type=Label)
 
     def check(self, label: Label, *, contents: bool = False) -> None:
         """Kernels do not check bounds, so a half-copied snapshot must never be opened."""
         with self._reading(label.folder) as folder:
+            self._folder.fetch(folder)
             for name, (size, expected) in label.files.items():
                 if (folder / name).stat().st_size != size or (contents and checksum(folder / name) != expected):
                     raise ValueError(f"{name} has changed")
@@ -103,7 +104,7 @@ class Snapshots:
                 self._folder.prune(self.path, lambda manifest: manifest.snapshots)
 
     def write(self, snapshot: object, label: Label, source: tuple[object, Label] | None = None) -> Label:
-        """The parts that it shares with the `source`, a snapshot that is already written, are linked."""
+        """The parts that it shares with the `source`, a snapshot that was opened here, are linked."""
         folder, files = self.path / label.folder, {}
         shared = arrays.shared(snapshot, source[0]) if source else []
         arrays.save(snapshot, folder, {folder / path for path in shared})
@@ -128,7 +129,7 @@ class Snapshots:
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:
         try:
-            yield self._folder.fetch(self.path / name)
+            yield self.path / name
         except (OSError, ValueError, EOFError) as error:
             raise ShopError(
                 f"The snapshot {self.path / name} is damaged ({error}). Build again, or roll back"
