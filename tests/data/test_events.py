@@ -21,6 +21,7 @@ def live(*rows):
     ("row", "cause"),
     [
         (event("tap", "a"), "event 'tap' is not one of search, impression"),
+        (event("click", "a", user="5.05123E+12"), "user '5.05123E.12' has been rounded by a spreadsheet"),
         (event(None, "a"), "the event is empty"),
         (event("click"), "event 'click' needs an item"),
         (event("rating", "a"), "event 'rating' needs a rating"),

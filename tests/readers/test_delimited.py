@@ -65,6 +65,7 @@ def test_inch_marks_do_not_swallow_rows(tmp_path, inches):
         ('id,title\n1,"Desk\n2,Lamp\n', "row 2: unexpected end of data"),
         ('id,title\n1,"Lamp \\"Luna\\" tall"\n', "row 2: .* Check its quotes"),
         ("id,title,title\n1,Desk,Lamp\n", "row 1: two columns have the same name"),
+        ("id,title\n1,Desk\n2\n", "row 3: the title is empty"),
         ("id;title;price\n1;Desk;1.299\n2;Lamp;35\n", r"row 2: price '1.299' is ambiguous"),
     ],
 )

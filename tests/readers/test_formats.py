@@ -110,6 +110,7 @@ def test_a_field_that_first_appears_late_is_read(tmp_path):
         ("id,title\n1,Kühlbox\n".encode("cp1252"), "this is not UTF-8"),
         (("id,title\n" + "1,Desk\n" * 5000 + "2,Kühlbox\n").encode("cp1252"), "this is not UTF-8"),
         ("id,title\n1,Desk\n".encode("utf-16"), "--encoding utf-16"),
+        (b"^a$\n", "a column cannot be named"),
         (b"PAR1 and no more", "[Pp]arquet"),
         (b'{"id": 1, "title": "Desk"}\n{"id": 2,\n', "row 2: this is not one JSON object"),
         (b'{"id": 1, "title": "Desk"}\n[2]\n', "row 2: this is not one JSON object"),

@@ -18,30 +18,34 @@ from floorwalker import InputError
 from floorwalker.readers import json_records
 
 
-def workbook(row=1, column=1, padding=0):
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content) as book:
+def workbook(row=1, column=1, text="Desk", padding=0, edit=(b"", b"")):
+    with xlsxwriter.Workbook(plain := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, ["id", "title"])
         sheet.write(1, 0, "a")
-        sheet.write(row, column, "Desk")
-    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/padding.xml", b" " * padding)
-    return content.getvalue()
+        sheet.write(row, column, text)
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(edited := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(*edit))
+        new.writestr("xl/padding.xml", b" " * padding)
+    return edited.getvalue()
 
 
 def feed(declarations, title):
     return f"<!DOCTYPE rss [{declarations}]><rss><item><id>a</id><title>{title}</title></item></rss>"
 
 
+SHARED = b'<c r="B2" t="s"><v>3</v></c>'
 LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 HOSTILE = {
-    "gzip of one line": (lambda: gzip.compress(b"a" * 2**20) * 10_000, "line is longer"),
-    "gzip of rows": (lambda: gzip.compress(b"id,title\n") + gzip.compress((b"1," + b" " * 2**16 + b"\n") * 16) * 10_000, "unpacks to"),
+    "one long line": (lambda: b"a" * 2**25, "line is longer"),
+    "gzip of rows": (lambda: gzip.compress(b"id,title\n" * 2**16) * 10_000, "unpacks to"),
     "gzip of a table": (lambda: gzip.compress(b"PAR1" * 2**18) * 10_000, "unpacks to"),
     "gzip cut short": (lambda: gzip.compress(exports.SHOPIFY.encode())[:-20], "cut short"),
-    "padded workbook": (lambda: workbook(padding=2**25), "unpacks to"),
+    "padded workbook": (lambda: workbook(padding=2**24), "unpacks to"),
     "far corner": (lambda: workbook(2**20 - 1, 2**14 - 1), "spans more than"),
+    "unplaced cells": (lambda: workbook(2**20 - 1, edit=(b'<c r="B1048576"', b"<c/>" * 999 + b"<c")), "spans more"),
+    "one text in every cell": (lambda: workbook(text="x" * 32_000, edit=(b"</row>", SHARED * 20_000)), "bytes of text"),
     "entities": (lambda: feed(LAUGHS, "&e12;"), "entit"),
     "deep XML": (lambda: "<rss><item>" + "<a>" * 100_000, "not well-formed"),
     "other XML": (lambda: "<html><item/></html>", "not an RSS or Atom feed"),
@@ -97,7 +101,7 @@ FILES = {
     "xlsx": (catalog_of, workbook()),
     "parquet": (catalog_of, parquet()),
     "items": (catalog_of, lines(exports.METARANK)),
-    "csv": (events_of, 'time,event,item,price,position\n13/01/2025 9:30,click,"a, b","1.299,50 €",2\n1736760600,view,c,,\n'),
+    "csv": (events_of, 'time,event,item,price\n13/01/2025 9:30,click,"a, b","1.299,50 €"\n1736760600,view,c,\n'),
     **{name: (events_of, lines(getattr(exports, name))) for name in ("GA4", "UBI", "METARANK", "INSIGHTS")},
 }  # fmt: skip
 SPLINTERS = st.sampled_from([*",;\t\n\r\"'\\<>&{}[]:/-.0*", "", "9" * 30, "٣", "null", "\0"]).map(str.encode)

@@ -117,6 +117,7 @@ def test_costs_are_not_even_stored(tmp_path, export):
     shop.export(tmp_path / "out", format="csv")
     assert report.dropped_columns
     assert COST not in (tmp_path / "out/catalog.csv").read_text()
+    assert shop.import_catalog(tmp_path / "out/catalog.csv").format == ""  # it is not translated a second time
 
 
 @pytest.mark.slow

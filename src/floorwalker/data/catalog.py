@@ -67,6 +67,7 @@ def clean_rows(table: Table) -> pl.DataFrame:
     table.require("id")
     rows = pl.DataFrame([_clean_column(table, name) for name in table.frame.columns])
     table.refuse(rows["id"].is_null(), "the id is empty")
+    table.refuse_rounded("id", "group_id")
     if "price" in table:
         table.refuse(rows["price"] < 0, "is negative", "price")
     return rows

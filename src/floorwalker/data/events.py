@@ -39,6 +39,7 @@ def clean_events(table: Table) -> pl.DataFrame:
         table.require("event", "time")
     times = table.time("time")
     table.refuse(times.is_null(), "the time is empty")
+    table.refuse_rounded("event_id", "user", "visitor", "search_id", "item", "order_id")
     return table.usable(_clean(table, times))
 
 

@@ -51,7 +51,7 @@ def matched(catalog: pl.DataFrame, aliases: pl.DataFrame) -> tuple[pl.DataFrame,
 
     A match by title is remembered, so that it outlasts a change of title.
     """
-    if aliases.is_empty():
+    if aliases.is_empty() or catalog.is_empty():
         return catalog, aliases
     own = named_rows(catalog.drop(ALIASES, strict=False))
     titles = catalog.select(_TITLE, titled=PRODUCT_ID).unique().filter(pl.len().over("title") == 1)

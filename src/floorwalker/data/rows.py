@@ -18,6 +18,7 @@ from floorwalker.data.spellings import Spelling
 
 MAX_FIELDS = 1000  # of a list of records, each of which then has a cell for every one
 _PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)  # Polars takes such a name for a choice of several columns
+_OR = {"event": ", or say what every row is, as in --event purchase"}
 Numbers = Sequence[int] | pl.Series  # of rows, as a spreadsheet or an editor shows them
 
 
@@ -97,7 +98,9 @@ class Rows:
             raise InputError(
                 f"{self.source}: there is no {' or '.join(map(repr, missing))} column. "
                 f"Its columns are: {', '.join(name[:40] for name in self.frame.columns[:30]) or 'none'}"
-                + self.hint(f"If one of them is meant, name it with --column {missing[0]}=NAME")
+                + self.hint(
+                    f"If one of them is meant, name it with --column {missing[0]}=NAME" + _OR.get(missing[0], "")
+                )
             )
 
     def hint(self, text: str) -> str:

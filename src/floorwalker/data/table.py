@@ -44,6 +44,13 @@ class Table(Rows):
         is_padded = is_suspect and cells.str.contains(r"^\d+\.0$").all()
         return cells.str.strip_suffix(".0") if is_padded else cells
 
+    def refuse_rounded(self, *names: str) -> None:
+        """A spreadsheet saves a long id as 5.05123E+12, and so makes many ids one."""
+        for name in names:
+            if name in self and self._columns[name].dtype == pl.String:
+                is_rounded = self._columns[name].str.contains(r"^\d[.,]\d+E\+\d\d$")
+                self.refuse(is_rounded, "has been rounded by a spreadsheet. Export it again", name)
+
     def _text(self, name: str, blanks: list[str]) -> pl.Series:
         if name not in self:
             return self._nulls(name, pl.String())

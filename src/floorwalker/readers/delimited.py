@@ -22,8 +22,7 @@ BLOCK, LONGEST_HEADER = 2**23, 2**17  # characters
 def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))  # descriptions hold whole pictures
     lines = Lines(file, reading)
-    start = [lines.first(1) + lines.line()] + [lines.line() for _ in range(HEADER_WITHIN)]
-    start = split("".join(start))
+    start = split(lines.first(100) + "".join(lines.line() for _ in range(HEADER_WITHIN)))
     above, separator, header = _find_header(start[:HEADER_WITHIN], reading)
     check_header(header, above + 1, reading)
     rows = _Rows(lines, separator, len(header), above + 1, reading)
@@ -52,13 +51,8 @@ class _Rows:
     """Splits blocks of text into cells, and numbers the rows as a spreadsheet would."""
 
     def __init__(self, lines: Lines, separator: str, width: int, number: int, reading: Reading) -> None:
-        self._lines, self._separator, self._width, self._number, self._reading = (
-            lines,
-            separator,
-            width,
-            number,
-            reading,
-        )
+        self._lines, self._reading = lines, reading
+        self._separator, self._width, self._number = separator, width, number
         self._schema = {str(place): pl.String for place in range(width)}
         mark = f"\\x{ord(separator):02x}"
         self._well_formed = rf'\A(?:(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)(?:{mark}|\r?\n))*\z'

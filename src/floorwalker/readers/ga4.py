@@ -89,7 +89,7 @@ def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) 
     if kind == "search":
         return [common | {"event_id": f"{event_id} {query}", "search_id": search_id, "query": query}] if query else name
 
-    order = _first(row.ecommerce and row.ecommerce.transaction_id, given("transaction_id"))
+    order = _first((row.ecommerce or _Sale()).transaction_id, given("transaction_id"))
     # A purchase is sent again whenever its page is loaded again.
     origin = f"ga4 order {order}" if kind == "purchase" and order else event_id
     whole_list = given("item_list_name"), given("item_list_id")
@@ -100,7 +100,7 @@ def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) 
         title = _first(item.item_name)
         item_id = _first(item.item_id, title)
         line = lines[item_id] = lines.get(item_id, 0) + 1
-        event = {**common, "event_id": f"{origin} {item_id} {line}", "item": item_id, "title": title}
+        event: Record = {**common, "event_id": f"{origin} {item_id} {line}", "item": item_id, "title": title}
         if kind in ("impression", "click"):
             listed = item.item_list_name, item.item_list_id, *whole_list
             index = str(item.item_list_index)

@@ -76,9 +76,11 @@ def _attributes(item: Any) -> dict[str, str]:
 
 
 def recognises(table: Table) -> bool:
+    if "in_stock" in table:  # ours, such as an export of what a feed once gave
+        return False
     if any(name in table for name in ("g:id", "image_link", "item_group_id", "google_product_category")):
         return True
-    is_plain = "availability" in table and "in_stock" not in table and table.frame["availability"].dtype == pl.String
+    is_plain = "availability" in table and table.frame["availability"].dtype == pl.String
     return is_plain and _availability(table).count() > table.frame.height / 2
 
 
@@ -114,5 +116,4 @@ def _on_sale(table: Table) -> list[pl.Series]:
     table = replace(table, frame=table.frame.with_columns(window.struct.unnest()))
     regular, sale = prices(table, "price", "sale_price", "sale_start", "sale_end")
     price = sale.set(sale == 0, None).fill_null(regular)  # feed tools write 0 for no sale
-    # A price that could not be read is left as it was written, to be mended.
     return [price.alias("price"), regular.alias("regular_price")]

@@ -30,13 +30,13 @@ def check_header(header: Cells, number: int, reading: Reading) -> None:
 
 def under(header: Cells, cells: pl.DataFrame, numbers: Numbers, reading: Reading) -> Table:
     """Columns with no name are left out."""
-    named = [column.alias(name) for column, name in zip(cells, header, strict=False) if name and name.strip()]
+    named = {name: column for column, name in zip(cells, header, strict=False) if name and name.strip()}
     # Files that were joined end to end repeat their header.
     is_header = pl.repeat(bool(named), cells.height, eager=True)
-    for column in named:
+    for name, column in named.items():
         if not is_header.any():
             break
-        is_header &= column.cast(pl.String).str.strip_chars_start("\ufeff ").eq_missing(column.name.lstrip())
+        is_header &= column.cast(pl.String).str.strip_chars_start("\ufeff ").eq_missing(name.lstrip())
     frame, rows = pl.DataFrame(named), pl.Series(numbers, dtype=pl.Int64)
     if is_header.any():
         frame, rows = frame.filter(~is_header), rows.filter(~is_header)

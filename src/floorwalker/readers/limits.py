@@ -6,8 +6,8 @@ MAX_ROW = 2**24  # characters
 MAX_DOCUMENT = 2**28  # characters of JSON that is not one object on each line, and so must be read whole
 MAX_WORKBOOK = 2**30  # bytes, unpacked
 MAX_CELLS = 50_000_000  # in the rectangle around a sheet's values
-# Deflate packs up to a thousand bytes into one. Text that says anything packs a tenth as well, at best.
-MAX_INFLATION, INFLATION_FROM = 250, 2**25
+# Deflate packs up to a thousand bytes into one. Real files pack a tenth as well, at best.
+MAX_INFLATION, INFLATION_FROM = 250, 2**23
 
 
 def check_inflation(name: str, packed: int, unpacked: int) -> None:

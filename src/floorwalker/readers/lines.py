@@ -16,7 +16,7 @@ class Lines:
     def first(self, size: int) -> str:
         """The start of the file, which may end in the middle of a line."""
         start = self.text.read(size).lstrip("\ufeff")
-        if start[:100].count("\0") > 1:  # UTF-16 without its mark passes for UTF-8
+        if start[:100].count("\0") > len(start[:100]) / 4:  # UTF-16 without its mark passes for UTF-8
             raise UnicodeError
         return start
 

@@ -59,7 +59,8 @@ class Log:
             for reading in self.readings
             for table in _again(reading)
         ]
-        return pl.concat(found).group_by("search_id").agg(pl.min("time").dt.to_string("%F %T%.6fZ"))
+        none = pl.DataFrame(schema={name: events.COLUMNS[name] for name in ("search_id", "time")})
+        return pl.concat([none, *found]).group_by("search_id").agg(pl.min("time").dt.to_string("%F %T%.6fZ"))
 
 
 def _each(source: Source) -> list[Source]:
@@ -95,6 +96,8 @@ def _look_ahead(reading: Reading, column: str) -> None:
 
 def _again(reading: Reading) -> Iterator[Table]:
     """The same file from its start, with nothing counted twice."""
+    if isinstance(reading.source, str | os.PathLike) and not Path(reading.source).is_file():
+        return  # a pipe would give us the rows that the first reading has yet to see
     with closing(Rejects()) as unwanted:
         again = Reading(reading.source, reading.options, reading.expected, unwanted)
         again.spelling = reading.spelling

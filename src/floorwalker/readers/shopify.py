@@ -70,7 +70,9 @@ def _translated(table: Table) -> pl.DataFrame:
         "group_id": pl.when(choice.is_not_null()).then(handles),
         "url": pl.coalesce(text("url"), "/products/" + handles),
     }
-    made_from = {  # a file to merge has few columns, and the others must stay as they are
+    made_from: dict[
+        str, tuple[pl.Expr, *tuple[str, ...]]
+    ] = {  # a file to merge has few columns, and the others must stay as they are
         "category": (_category(table), "product_category", "type"),
         "image": (pl.coalesce(text("variant_image_url"), text("product_image_url")), "product_image_url"),
         "in_stock": (_in_stock(table), "inventory_quantity"),

@@ -12,7 +12,7 @@ from floorwalker.readers.platforms import plain_text, prices, remade, unescaped,
 
 NAME = "WooCommerce"
 BARCODE, STARTS, ENDS = "gtin,_upc,_ean,_or_isbn", "date_sale_price_starts", "date_sale_price_ends"
-# Headers are in the shop's language, but values and the order of columns are not. These runs have never changed.
+# Headers are in the shop's language, but values and the order of columns are not. Columns vary between these runs.
 _FROM_NAME = [
     "name", "published", "is_featured?", "visibility_in_catalog", "short_description", "description", STARTS, ENDS,
     "tax_status", "tax_class", "in_stock?", "stock",
@@ -49,22 +49,21 @@ def products(table: Table) -> Table:
     places |= {f"id:{id_}": place for place, id_ in enumerate(numbers) if id_}
     parents = pl.Series([places.get(name) for name in text("parent")], dtype=pl.Int64)
     is_variation = text("type").str.contains("(?i)variation").fill_null(text("parent").is_not_null())
-    parents = parents.set(~is_variation, None)
+    parents = parents.set(~is_variation | is_variation.gather(parents).fill_null(False), None)
     table.refuse(is_variation & parents.is_null(), "is not in the file, and a variation needs it", "parent")
 
     def inherited(cells: pl.Series) -> pl.Series:
         return cells.fill_null(cells.gather(parents))
 
-    def parental(cells: pl.Series) -> pl.Series:
-        return cells.gather(parents).fill_null(cells)
-
     regular, sale = prices(table, "regular_price", "sale_price", STARTS, ENDS)
     price = sale.set((sale >= regular).fill_null(False), None).fill_null(regular)
     hidden, (category, others) = _hidden(table), _categories(inherited(text("categories")))
-    made_from = {  # a file to merge has few columns, and the others must stay as they are
+    made_from: dict[
+        str, tuple[pl.Series, *tuple[str, ...]]
+    ] = {  # a file to merge has few columns, and the others must stay as they are
         "id": (ids, "id", "sku"),
         "group_id": (ids.gather(parents), "parent"),
-        "title": (unescaped(parental(text("name"))), "name"),
+        "title": (unescaped(text("name").gather(parents).fill_null(text("name"))), "name"),
         "description": (_description(table, parents), "description", "short_description"),
         "brand": (_items(inherited(text("brands"))).list.first().str.split(LEVEL_SEPARATOR).list.last(), "brands"),
         "category": (category, "categories"),
@@ -80,7 +79,7 @@ def products(table: Table) -> Table:
     }
     rows = pl.DataFrame([inherited(text(name)) for name in table.frame.columns if not _USED_UP.match(name)])
     for name, (cells, *sources) in made_from.items():
-        is_given = name in table and name not in (*sources, "tags")
+        is_given = name in table and name not in sources  # under our name, as --column can make it
         if not is_given and any(source in table for source in sources):
             rows = rows.with_columns(cells.alias(name))
     table.refuse(~table.is_usable().gather(parents), "has a row that cannot be used", "parent")
@@ -162,10 +161,10 @@ def _in_english(table: Table) -> Table:
             numbered.setdefault(found[0], []).append(header)
     for number, group in numbered.items():
         # Name, values, visible and global. Downloads are numbered too, but have no flags.
-        for name, values, flag in zip(group, group[1:], group[3:], strict=False):
-            is_flag = table.text(flag).is_in(["0", "1"])
-            if is_flag.any() and is_flag.all() and table.text(group[group.index(flag) - 1]).is_in(["0", "1"]).all():
-                english |= {f"attribute_{number}_name": name, f"attribute_{number}_value(s)": values}
+        is_flag = [table.text(header).is_in(["0", "1"]).all() for header in group]
+        for place in range(len(group) - 3):
+            if is_flag[place + 2] and is_flag[place + 3] and table.text(group[place + 3]).count():
+                english |= {f"attribute_{number}_name": group[place], f"attribute_{number}_value(s)": group[place + 1]}
                 break
     english |= {name: name for name in headers if name in (*COLUMNS, "brands") and name not in english.values()}
     return replace(table, frame=pl.DataFrame([table.frame[header].alias(name) for name, header in english.items()]))

@@ -56,7 +56,7 @@ def import_data(
                 events_report.unmatched = int(matching.unmatched(rows, seen)["len"].sum())
                 events_report.unusable = _save(folder, bad_events, "events")
             if catalog_report:
-                if stored.is_empty() and not log:  # the events came first
+                if not log and catalog_report.added > catalog_report.products / 2:  # the events may have come first
                     earlier = tables.events().drop_nulls("item").group_by("item").len().collect(engine="streaming")
                     catalog_report.warning = matching.mismatch(rows, earlier)
                 for outdated in () if merge else folder.rejected.glob("catalog-*.csv"):
