@@ -64,13 +64,13 @@ def _trade(shop: Shop, simulated: SimulatedShop, searches: pl.DataFrame, shift: 
 
 def _add_rules(shop: Shop) -> None:
     new_line = shop.search("coffee maker").hits[-1].id
-    brand = shop.search("tent").hits[-1].fields["brand"]
+    brand = shop.search("jeans").hits[-1].fields["brand"]
     for rule in (
         {"kind": "synonyms", "words": ["running shoes", "sneakers"]},
         {"kind": "synonyms", "words": ["sofa", "settee"]},
         {"kind": "redirect", "query": "returns", "url": "/help/returns"},
         {"kind": "hide", "query": "laptop", "filters": {"category": ["Sports > Outdoors > Backpacks"]}},
-        {"kind": "boost", "product_type": "Tents", "filters": {"brand": [brand]}, "factor": 2, "note": "Overstocked"},
+        {"kind": "boost", "product_type": "Jeans", "filters": {"brand": [brand]}, "factor": 2, "note": "Overstocked"},
         {"kind": "pin", "query": "coffee maker", "item": new_line, "position": 2, "note": "This month's offer"},
     ):
         shop.rules.add(rule)

@@ -72,7 +72,7 @@ def _command() -> list[str]:
 
 def _most_unlike(shop: Shop, events: pl.DataFrame) -> dict[str, Results]:
     """Of the busiest customers, the two whose results differ most, the one further from a stranger's first."""
-    busiest = events["user"].drop_nulls().value_counts().sort("count", "user", descending=True)["user"][:12]
+    busiest = events["user"].drop_nulls().value_counts().sort("count", "user", descending=True)["user"][:100]
     found = {user: shop.search(QUERY, user=user, limit=HITS) for user in busiest}
     pair = max(combinations(found, 2), key=lambda users: len({hit.id for user in users for hit in found[user].hits}))
     usual = {hit.id for hit in shop.search(QUERY, limit=HITS).hits}

@@ -1,7 +1,7 @@
 """The stages of an evaluation, in order."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,7 @@ def measure(trial: Trial, tested: Tested, examination: np.ndarray) -> Evaluation
     has_purchases = any(rows.bought.any() for rows in trial.lessons.partitions)
     converted, levels = tested.gains >= 1 + has_purchases, popularity_levels(trial.past, tested.products)
     return Evaluation(
-        cut=datetime(1970, 1, 1) + timedelta(microseconds=trial.searches["time"][0]),
+        cut=datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=trial.searches["time"][0]),
         searches=trial.searches.height,
         has_impressions=2 * trial.searches["shown"].sum() >= trial.searches.height,
         conversion="purchase" if has_purchases else "click",

@@ -11,8 +11,9 @@ PLANTED_DAY = "analytics?days=7&until=2025-01-01"
 
 def test_the_figures_and_reading_a_chart_by_keyboard(visit):
     page = visit(PLANTED_DAY)
-    expect(page.locator(".tile strong")).to_have_text(["10", "90.0%", "60.0%", "180", "0.0%"])
-    page.get_by_role("radio", name="Searches by").press("ArrowRight")
+    expect(page.locator(".tile strong")).to_have_text(["10", "90.0%", "60.0%", "180", "–"])
+    expect(page.get_by_text("The log does not say what searches found")).to_be_visible()
+    page.get_by_role("radio", name="7 shoppers").press("ArrowRight")
     page.get_by_role("group", name="Click rate").focus()
     expect(page.locator(".tip")).to_have_text("Jan 1Click rate 90.0%")
     page.keyboard.press("ArrowLeft")
@@ -25,7 +26,7 @@ def test_blocking_a_rewrite(visit, shop):
     page = visit(PLANTED_DAY)
     assert shop.search("ketle").rewritten == "kettle"
     page.get_by_role("button", name="Block: “ketle”").click()
-    expect(page.get_by_role("region", name="Rewrites").get_by_text("Not rewritten now")).to_be_visible()
+    expect(page.get_by_role("region", name="Rewrites").get_by_text("No search was rewritten")).to_be_visible()
     assert shop.search("ketle").rewritten is None
 
 

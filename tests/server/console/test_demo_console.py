@@ -53,6 +53,9 @@ def test_it_opens_signed_in_on_a_filled_console(demo, tab, browser):
     expect(tab.locator(".compared .hit")).to_have_count(24)
     expect(tab.locator(".compared img").first).not_to_have_js_property("naturalWidth", 0)
     assert "ticket" not in tab.url
+    tab.locator(".compared .title").first.click()
+    expect(tab.get_by_role("dialog")).to_contain_text("Why it is number 1 for customer")
+    tab.keyboard.press("Escape")
     with new_tab(browser) as other:
         other.goto(link)
         expect(other.get_by_role("alert")).to_contain_text("works once")

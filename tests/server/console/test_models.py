@@ -26,4 +26,4 @@ def test_building_with_progress_and_rolling_back(visit, shop):
 def test_an_evaluation_that_cannot_be_done_says_why(visit):
     page = visit("models")
     page.get_by_role("button", name="Evaluate").click()
-    expect(page.get_by_role("region", name="Evaluation").locator(".notice")).to_contain_text("Too few searches")
+    expect(page.get_by_role("region", name="Evaluation").locator(".notice")).to_contain_text("too few searches")

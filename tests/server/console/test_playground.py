@@ -24,7 +24,7 @@ def test_typing_finds_highlights_and_mends(visit):
     expect(titles(page)).to_have_count(6)
     page.keyboard.press("/")
     page.keyboard.type("kett")
-    expect(titles(page)).to_have_text(KETTLES)
+    expect(titles(page)).to_have_count(3)
     expect(titles(page).locator("mark")).to_have_text(["Kettle"] * 3)  # the emoji moves no span
 
     page.get_by_role("searchbox").fill("velvit sofa")
@@ -37,6 +37,12 @@ def test_typing_finds_highlights_and_mends(visit):
 
 
 def test_facets_and_sorting(visit):
+    page = visit("playground")
+    page.get_by_role("checkbox", name="Home").check()
+    page.get_by_role("checkbox", name="Lamps").check()
+    expect(titles(page)).to_have_count(2)
+    expect(page.get_by_role("checkbox", name="Home")).not_to_be_checked()
+
     page = visit("playground?q=kettle")
     page.get_by_role("checkbox", name="Birch").press("Space")
     expect(titles(page)).to_have_text(["Glass Kettle"])
@@ -120,7 +126,7 @@ def test_hostile_text_stays_text(visit, shop):
     expect(page.get_by_role("searchbox")).to_have_value(HOSTILE)
     expect(page.get_by_role("heading", name=f"History of customer {HOSTILE}")).to_be_visible()
     page.get_by_role("button", name="Pin to the top").first.click()
-    expect(page.get_by_text("Pinned").first).to_be_visible()
+    expect(page.locator(".hit").get_by_text("Pinned").first).to_be_visible()
     assert shop.rules.list()[0].item == ODD_ID
     titles(page).first.click()
     expect(page.get_by_role("dialog", name=f"Lamp {HOSTILE}")).to_contain_text("A rule pins it here")

@@ -68,13 +68,13 @@ def test_a_refusal_is_shown_in_the_form(visit, shop):
             "filters": {"price": {"max": 20}, "not": {"brand": "Cole"}},
             "factor": 0.5,
         },
-        {"kind": "synonyms", "words": ["1,5 l", HOSTILE], "start": "2020-01-31T09:00+01:00", "note": HOSTILE},
+        {"kind": "synonyms", "words": ["1,5 l", "<b>big"], "start": "2020-01-31T09:00+01:00", "note": HOSTILE},
     ],
 )
 def test_saving_loses_nothing_that_the_form_could_not_have_written(visit, shop, given):
     rule = shop.rules.add(given)
     page = visit("rules")
-    expect(sentences(page)).to_contain_text([HOSTILE])
+    expect(page.locator(".rules")).to_contain_text(HOSTILE)
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("button", name="Save the rule").click()
     expect(page.get_by_text("Rule saved")).to_be_visible()

@@ -57,6 +57,7 @@ function frame(shop) {
     links.forEach((link, n) => (link.ariaCurrent = PAGES[n] === page ? "page" : null));
     document.title = `${page.title} · Floorwalker`;
     document.querySelectorAll("dialog").forEach((open) => open.close());
+    fill(toasts); // an Undo belongs to the page that offered it
     fill(main, page.draw(shop, params));
     scrollTo(0, 0);
   }
@@ -69,7 +70,8 @@ function frame(shop) {
 }
 
 function switchTheme() {
-  const wasDark = (localStorage.getItem(THEME) ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+  const wasDark =
+    (localStorage.getItem(THEME) ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
   localStorage.setItem(THEME, wasDark ? "light" : "dark");
   applyTheme();
 }

@@ -8,7 +8,8 @@ import { notice } from "./parts/ui.js";
 
 const REFUSALS = { 401: "That is not this shop's admin key.", 403: "That key can only search. Use the admin key." };
 
-export const brand = () => h(".brand", h("img", { src: "/console/static/logo.svg", alt: "" }), h("span", "Floorwalker"));
+export const brand = () =>
+  h(".brand", h("img", { src: "/console/static/logo.svg", alt: "" }), h("span", "Floorwalker"));
 
 /** Trades a ticket in the address for the key. Gives the reason if the server refuses. */
 export async function redeemTicket() {
@@ -24,7 +25,12 @@ export async function redeemTicket() {
 }
 
 export function signInPage(problem, signedIn) {
-  const key = input("", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" });
+  const key = input("", {
+    type: "password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    autocomplete: "current-password",
+  });
   const alert = h("div", { role: "alert" }, problem && notice("bad", "alert", problem));
   async function onsubmit(event) {
     event.preventDefault();
@@ -36,7 +42,12 @@ export function signInPage(problem, signedIn) {
     session.open(key.value.trim());
     signedIn();
   }
-  const hint = ["It is ", h("code", "FLOORWALKER_ADMIN_KEY"), " or, if that is not set, in ", h("code", "keys.json"), " in the shop's folder."];
-  const form = [h("h1", "Sign in to the console"), field("Admin key", key, hint), alert, h("button.button.primary", "Sign in")];
+  const hint = [h("code", "floorwalker keys SHOP"), " prints it."];
+  const form = [
+    h("h1", "Sign in to the console"),
+    field("Admin key", key, hint),
+    alert,
+    h("button.button.primary", "Sign in"),
+  ];
   return h("main.alone", brand(), h("form.card.stack", { onsubmit }, form));
 }

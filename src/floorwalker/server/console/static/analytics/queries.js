@@ -18,13 +18,21 @@ export function queryTables(traffic, { shop, exporter, more, limit, changed }) {
     const rows = traffic[name];
     const longer = more && rows.length === limit && h(".centred", button("Show more", more, { look: "link" }));
     const actions = rows.length > 0 && exporter(name, title.toLowerCase());
-    return card({ title, note, actions }, rows.length ? [table(columns, rows), longer] : empty("check", ifNone));
+    return card({ title, note, actions }, rows.length ? [table(columns, rows), longer] : empty("search", ifNone));
   }
-  const action = (label, query, act) => button(label, act, { look: "link", key: `${label} ${query}`, "aria-label": `${label}: ${quoted(query)}` });
-  const synonym = ({ query }) => action("Add a synonym", query, () => editRule(shop, { kind: "synonyms", words: [query] }, changed));
+  const action = (label, query, act) =>
+    button(label, act, { look: "link", key: `${label} ${query}`, "aria-label": `${label}: ${quoted(query)}` });
+  const synonym = ({ query }) =>
+    action("Add a synonym", query, () => editRule(shop, { kind: "synonyms", words: [query] }, changed));
   const pin = ({ query }) => action("Pin a product", query, () => editRule(shop, { kind: "pin", query }, changed));
   const block = ({ query, active }) =>
-    active ? action("Block", query, () => addRule({ kind: "verbatim", query }, changed)) : badge("plain", "Not rewritten now");
+    active
+      ? action("Block", query, () => addRule({ kind: "verbatim", query }, changed))
+      : badge("plain", "Not rewritten now");
+  const ifNoMisses =
+    traffic.totals.no_results_rate == null
+      ? "The log does not say what searches found"
+      : "Every search found something";
   const most = traffic.top_queries[0]?.searches;
 
   return [
@@ -37,23 +45,31 @@ export function queryTables(traffic, { shop, exporter, more, limit, changed }) {
     ]),
     h(
       ".pair",
-      list("no_results", "Searches with no results", "Things to stock, or words that the catalog lacks.", "Every search found something", [
+      list("no_results", "Searches with no results", "Things to stock, or words that the catalog lacks.", ifNoMisses, [
         QUERY,
         SEARCHES,
         ["Action", synonym, "end"],
       ]),
-      list("no_clicks", "Searches with no clicks", "They found products, and nobody chose one.", "Every search has had a click", [
-        QUERY,
-        SEARCHES,
-        ["Action", pin, "end"],
-      ]),
+      list(
+        "no_clicks",
+        "Searches with no clicks",
+        "They found products, and nobody chose one.",
+        "Every search has had a click",
+        [QUERY, SEARCHES, ["Action", pin, "end"]],
+      ),
     ),
-    list("rewrites", "Rewrites", "Typos that were mended. Block one that is wrong, and it is searched as typed.", "No search was rewritten", [
-      ["Typed", QUERY[1], "text"],
-      ["Searched as", (row) => row.rewritten, "text"],
-      SEARCHES,
-      ["Click rate", CLICKS[1], "number.minor"],
-      ["Action", block, "end"],
-    ]),
+    list(
+      "rewrites",
+      "Rewrites",
+      "Typos that were mended. Block one that is wrong, and it is searched as typed.",
+      "No search was rewritten",
+      [
+        ["Typed", QUERY[1], "text"],
+        ["Searched as", (row) => row.rewritten, "text"],
+        SEARCHES,
+        ["Click rate", CLICKS[1], "number.minor"],
+        ["Action", block, "end"],
+      ],
+    ),
   ];
 }

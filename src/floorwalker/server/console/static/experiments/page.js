@@ -15,12 +15,14 @@ export function experimentsPage(shop, params) {
     start.disabled = Boolean(running);
     start.title = running ? "One runs at a time. Stop it first." : "";
     if (!experiments.length) {
-      const advice = "Give some shoppers a different search, and learn whether they click and buy more. Each shopper stays in one group.";
+      const advice =
+        "Give some shoppers a different search, and learn whether they click and buy more. Each shopper stays in one group.";
       return h(".card", empty("flask", "No experiments yet", advice));
     }
     const shown = experiments.find(({ name }) => name === chosen) ?? experiments[0];
     const [report, builds] = await Promise.all([admin("GET", `experiments/${shown.name}`), admin("GET", "snapshots")]);
-    const link = ({ name }) => h("a.query", { href: addressOf("experiments", { name }), "aria-current": name === shown.name }, name);
+    const link = ({ name }) =>
+      h("a.query", { href: addressOf("experiments", { name }), "aria-current": name === shown.name }, name);
     const columns = [
       ["Name", link, "text"],
       ["Control", (row) => armInWords(row.control, builds)],
@@ -28,10 +30,16 @@ export function experimentsPage(shop, params) {
       ["Dates", (row) => `${date(row.started)} to ${date(row.ends)}`],
       ["State", ({ name }) => (name === running ? badge("accent", "Running") : badge("plain", "Over")), "end"],
     ];
-    return [experimentReport(report, builds, body.reload), card({ title: "All experiments" }, table(columns, experiments, { stacked: true }))];
+    return [
+      experimentReport(report, builds, body.reload),
+      card({ title: "All experiments" }, table(columns, experiments, { stacked: true })),
+    ];
   }, ".stack.roomy");
 
   const started = () => ((chosen = null), body.reload());
   const start = button("New experiment", () => planExperiment(started), { picture: "plus", look: "primary" });
-  return [heading("Experiments", "Split shoppers between two ways of searching, and see which sells more.", start), body];
+  return [
+    heading("Experiments", "Split shoppers between two ways of searching, and see which sells more.", start),
+    body,
+  ];
 }

@@ -8,7 +8,11 @@ import { capitalised, change, count, date, moment, money, percent, plural, rough
 import { ask } from "../parts/forms.js";
 import { badge, button, card, notice, table } from "../parts/ui.js";
 
-export const FLAGS = { personalize: "Personalization", rewrite: "Typo rewriting", product_type: "Product type detection" };
+export const FLAGS = {
+  personalize: "Personalization",
+  rewrite: "Typo rewriting",
+  product_type: "Product type detection",
+};
 const METRICS = {
   click_rate: { name: "Click rate", about: "Searches that led to a click", format: percent },
   conversion: { name: "Conversion", about: "Shoppers who bought", format: percent },
@@ -26,7 +30,9 @@ const A_DAY = 86_400_000;
 
 export function armInWords(arm, builds) {
   const build = builds.find(({ name }) => name === arm.snapshot);
-  const off = Object.keys(FLAGS).filter((flag) => !arm[flag]).map((flag) => `no ${FLAGS[flag].toLowerCase()}`);
+  const off = Object.keys(FLAGS)
+    .filter((flag) => !arm[flag])
+    .map((flag) => `no ${FLAGS[flag].toLowerCase()}`);
   const differences = [...(arm.snapshot ? [`the build of ${build ? buildInWords(build) : arm.snapshot}`] : []), ...off];
   return capitalised(differences.join(", ") || "the search as it is served");
 }
@@ -41,21 +47,38 @@ export function experimentReport(report, builds, changed) {
     stopped: `Stopped early, on ${date(experiment.ends)}.`,
     complete: `Ran from ${date(experiment.started)} to ${date(experiment.ends)}.`,
   };
-  const lifts = report.metrics.map(({ metric, lift, verdict }) => ({ label: METRICS[metric].name, ...lift, tone: VERDICTS[verdict][0] }));
+  const lifts = report.metrics.map(({ metric, lift, verdict }) => ({
+    label: METRICS[metric].name,
+    ...lift,
+    tone: VERDICTS[verdict][0],
+  }));
   const chart = intervalChart({ rows: lifts, format: change, axis: roughPercent, reference: 0 });
   return [
     card(
       { title: experiment.name, note: notes[state], actions: state === "running" && stopButton(experiment, changed) },
       state === "running" && meter(gone / days),
       notice(tone, picture, h("div", h("h3", verdict), h("p", report.summary))),
-      chart && [h("div", h("h3", "The treatment against the control"), h("p.muted", "The truth is very likely within each bar. One that crosses the line at zero shows no clear difference.")), chart],
+      chart && [
+        h(
+          "div",
+          h("h3", "The treatment against the control"),
+          h(
+            "p.muted",
+            "The truth is very likely within each bar. One that crosses the line at zero shows no clear difference.",
+          ),
+        ),
+        chart,
+      ],
     ),
     h(".pair", figures(report), groups(report, builds)),
   ];
 }
 
 function stopButton({ name }, changed) {
-  const warning = h("p", "All shoppers go back to the search as it is served. The report is kept, but the experiment cannot be resumed.");
+  const warning = h(
+    "p",
+    "All shoppers go back to the search as it is served. The report is kept, but the experiment cannot be resumed.",
+  );
   const submit = () => admin("POST", `experiments/${name}/stop`).then(changed);
   return button("Stop", () => ask(`Stop ${name}?`, warning, { verb: "Stop it", look: "danger", submit }));
 }
@@ -81,9 +104,15 @@ function groups(report, builds) {
     ["Buyers", (arm) => count(report[arm].buyers), "number"],
   ];
   const isKnown = balance.share != null;
-  const note = isKnown ? `${percent(balance.share)} of shoppers are in the treatment, of ${roughPercent(experiment.share)} planned.` : "Nobody has searched yet.";
+  const note = isKnown
+    ? `${percent(balance.share)} of shoppers are in the treatment, of ${roughPercent(experiment.share)} planned.`
+    : "Nobody has searched yet.";
   return card(
-    { title: "The split", note, actions: isKnown && (balance.ok ? badge("good", "Balanced") : badge("bad", "Unbalanced")) },
+    {
+      title: "The split",
+      note,
+      actions: isKnown && (balance.ok ? badge("good", "Balanced") : badge("bad", "Unbalanced")),
+    },
     table(columns, ["control", "treatment"]),
     crossed > 0 && h("small", `${plural(crossed, "shopper")} met both groups by logging in. Each counts in the first.`),
   );

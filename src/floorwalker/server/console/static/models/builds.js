@@ -21,17 +21,32 @@ export function builds() {
       ["Built", (build) => [h("b", when(build)), h("small", build.name)]],
       ["Learned from", (build) => [plural(build.events, "event"), h("small", `${count(build.products)} products`)]],
       ["Ranking", (build) => (build.problem ? [badge("bad", "Unusable"), h("small", build.problem)] : ranking(build))],
-      ["Validation score", ({ validation }) => scores(validation)],
-      ["State", (build) => (build.served ? badge("good", "Served") : !build.problem && rollBack(build, kept, list.reload)), "end"],
+      ["Validation", ({ validation }) => scores(validation)],
+      [
+        "State",
+        (build) => (build.served ? badge("good", "Served") : !build.problem && rollBack(build, kept, list.reload)),
+        "end",
+      ],
     ];
     return [
-      served?.reason && notice("plain", "info", h("span", h("b", `The ${ranking(served).toLowerCase()} ranking is served. `), served.reason)),
+      served?.reason &&
+        notice(
+          "plain",
+          "info",
+          h("span", h("b", `The ${ranking(served).toLowerCase()} ranking is served. `), served.reason),
+        ),
       table(columns, kept, { stacked: true }),
-      h("small", "A score (NDCG@10) is 1 if what shoppers chose lately always came first. Search and recommendations do not compare."),
+      h(
+        "small",
+        "A score (NDCG@10) is 1 if what shoppers chose lately always came first. Search and recommendations do not compare.",
+      ),
     ];
   });
 
-  const start = button("Build now", () => admin("POST", "build").then(job.reload), { picture: "layers", look: "primary" });
+  const start = button("Build now", () => admin("POST", "build").then(job.reload), {
+    picture: "layers",
+    look: "primary",
+  });
   function draw(status) {
     start.disabled = status.state === "running";
     return progress(status);
@@ -45,12 +60,18 @@ function scores(validation) {
   const names = { nam: "Learned search", text: "Untrained search", for_you: "Recommendations" };
   const known = Object.keys(names).filter((name) => name in validation);
   if (!known.length) return h("span.muted", "Too few events");
-  return h(".scores", known.map((name) => [h("small", names[name]), meter(validation[name]), h("span", score(validation[name]))]));
+  return h(
+    ".scores",
+    known.map((name) => [h("small", names[name]), meter(validation[name]), h("span", score(validation[name]))]),
+  );
 }
 
 function rollBack(build, kept, changed) {
   const verb = kept.indexOf(build) > kept.findIndex((other) => other.served) ? "Roll back" : "Serve";
-  const warning = h("p", `Shoppers get the models of ${buildInWords(build)} from their next search. Products, stock and rules stay as they are now.`);
+  const warning = h(
+    "p",
+    `Shoppers get the models of ${buildInWords(build)} from their next search. Products, stock and rules stay as they are now.`,
+  );
   async function submit() {
     await admin("POST", "rollback", { snapshot: build.name });
     toast(`The build of ${when(build)} is served.`);

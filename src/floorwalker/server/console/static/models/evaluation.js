@@ -18,7 +18,9 @@ const labelled = (label, { ranker }) => `${capitalised(label)}${ranker === "nam"
 const VIEWS = {
   Ranking: ({ quality }) => ({
     note: "How near the top each ranking put what shoppers chose (NDCG@10). Higher is better.",
-    rows: quality.filter((row) => row.segment === ALL).map((row) => ({ label: nameOf(row.ranker), ...row.ndcg, tone: isLearned(row) ? "accent" : "plain" })),
+    rows: quality
+      .filter((row) => row.segment === ALL)
+      .map((row) => ({ label: nameOf(row.ranker), ...row.ndcg, tone: isLearned(row) ? "accent" : "plain" })),
     format: score,
     more: otherMetrics(quality.filter((row) => row.segment === ALL)),
   }),
@@ -54,25 +56,43 @@ export function evaluation() {
   function draw(status) {
     const { report } = status;
     start.disabled = status.state === "running";
-    if (!report) return progress(status) ?? empty("chart", "Not evaluated yet", "It takes about as long as a build, and changes nothing that is served.");
+    if (!report)
+      return (
+        progress(status) ??
+        empty("chart", "Not evaluated yet", "It takes about as long as a build, and changes nothing that is served.")
+      );
     const { note, more, ...chart } = VIEWS[view](report);
     const views = Object.keys(VIEWS).map((name) => [name, name]);
     return [
       progress(status),
-      h("div", choice("Part of the report", views, view, (chosen) => ((view = chosen), job.reload()))),
+      h(
+        "div",
+        choice("Part of the report", views, view, (chosen) => ((view = chosen), job.reload())),
+      ),
       h("p", note),
-      intervalChart(chart) ?? empty("chart", "The log cannot tell", "This needs searches with impressions, and some purchases."),
+      intervalChart(chart) ??
+        empty("chart", "The log cannot tell", "This needs searches with impressions, and some purchases."),
       more,
-      h("small", `Trained on events before ${date(report.cut)}, and tested on ${count(report.searches)} later searches. Bars are 95% intervals.`),
+      h(
+        "small",
+        `Trained on events before ${date(report.cut)}, and tested on ${count(report.searches)} later searches. Bars are 95% intervals.`,
+      ),
     ];
   }
   const start = button("Evaluate", () => lookUp("evaluation", {}).then(job.reload), { picture: "chart" });
   const job = follow(() => lookUp("evaluation"), draw);
-  return card({ title: "Evaluation", note: "Trains on the older events, and is tested on the newest searches.", actions: start }, job);
+  return card(
+    { title: "Evaluation", note: "Trains on the older events, and is tested on the newest searches.", actions: start },
+    job,
+  );
 }
 
 function otherMetrics(rows) {
   const metrics = { ndcg: "NDCG@10", err: "ERR@10", mrr: "MRR", auc: "AUC", gauc: "GAUC" };
   const columns = Object.entries(metrics).map(([key, name]) => [name, (row) => score(row[key].value), "number"]);
-  return h("details", h("summary", "Other measures"), table([["Ranking", (row) => nameOf(row.ranker)], ...columns], rows));
+  return h(
+    "details",
+    h("summary", "Other measures"),
+    table([["Ranking", (row) => nameOf(row.ranker)], ...columns], rows),
+  );
 }

@@ -23,10 +23,15 @@ export function follow(read, draw, ended = () => {}) {
 }
 
 export function progress({ state, stage, done, total, started, finished, error }) {
-  if (state === "failed") return notice("bad", "alert", h("div", h("h3", `It failed on ${dateAndTime(finished)}`), h("p", error)));
+  if (state === "failed")
+    return notice("bad", "alert", h("div", h("h3", `It failed on ${dateAndTime(finished)}`), h("p", error)));
   if (state !== "running") return null;
   const seconds = Math.max(0, Math.round((Date.now() - moment(started)) / 1000));
   const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-  const named = { role: "progressbar", "aria-label": stage, ...(total > 1 && { "aria-valuenow": done, "aria-valuemax": total }) };
+  const named = {
+    role: "progressbar",
+    "aria-label": stage,
+    ...(total > 1 && { "aria-valuenow": done, "aria-valuemax": total }),
+  };
   return h(".progress", named, h("b", `${stage}…`), h("small", clock), meter(total > 1 ? done / total : 1));
 }

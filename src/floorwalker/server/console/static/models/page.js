@@ -5,4 +5,9 @@ import { builds } from "./builds.js";
 import { evaluation } from "./evaluation.js";
 import { health } from "./health.js";
 
-export const modelsPage = () => [heading("Models", "What the shop has learned, from what, and how well it does."), builds(), health(), evaluation()];
+export const modelsPage = () => [
+  heading("Models", "What the shop has learned, from what, and how well it does."),
+  builds(),
+  health(),
+  evaluation(),
+];

@@ -21,7 +21,9 @@ function ticks(low, high, steps) {
 /** The line through `values` in a box of 100 by 100, with gaps for nulls, and the area under it. */
 function curve(values, top, look) {
   const runs = [[]];
-  values.forEach((value, n) => (value == null ? runs.push([]) : runs.at(-1).push([(100 * (n + 0.5)) / values.length, 100 - (100 * value) / top])));
+  values.forEach((value, n) =>
+    value == null ? runs.push([]) : runs.at(-1).push([(100 * (n + 0.5)) / values.length, 100 - (100 * value) / top]),
+  );
   const drawn = runs.filter((run) => run.length);
   return svg(
     `svg.curve.${look}`,
@@ -45,33 +47,65 @@ export function timeChart({ title, labels, series, format, axis = format, bars =
     svg("text.level", { x: -10, y: y(level) }, axis(level)),
   ]);
   const every = Math.ceil(count / DATE_LABELS);
-  const dates = labels.map((label, n) => n % every === every >> 1 && svg("text.date", { x: x(n), y: HEIGHT + 22 }, label));
-  const bar = (value, n) => svg("rect.bar", { x: across((n + 0.15) / count), width: across(0.7 / count), y: y(value), height: HEIGHT - y(value), rx: 2 });
+  const dates = labels.map(
+    (label, n) => n % every === every >> 1 && svg("text.date", { x: x(n), y: HEIGHT + 22 }, label),
+  );
+  const bar = (value, n) =>
+    svg("rect.bar", {
+      x: across((n + 0.15) / count),
+      width: across(0.7 / count),
+      y: y(value),
+      height: HEIGHT - y(value),
+      rx: 2,
+    });
   const marks = bars ? series[0].values.map(bar) : series.map((one, n) => curve(one.values, top, lookOf(n)));
   const [cursor, tip] = [svg("g"), h(".tip", { role: "status" })];
 
   let at = count - 1;
   function read(place) {
     at = Math.max(0, Math.min(count - 1, place));
-    const dots = series.map(({ values }, n) => values[at] != null && svg(`circle.dot.${lookOf(n)}`, { cx: x(at), cy: y(values[at]), r: 4.5 }));
+    const dots = series.map(
+      ({ values }, n) => values[at] != null && svg(`circle.dot.${lookOf(n)}`, { cx: x(at), cy: y(values[at]), r: 4.5 }),
+    );
     fill(cursor, svg("line.rule", { x1: x(at), x2: x(at), y1: 0, y2: HEIGHT }), dots);
-    fill(tip, h("small", labels[at]), series.map((one) => h("div", `${one.name} `, h("b", format(one.values[at])))));
+    fill(
+      tip,
+      h("small", labels[at]),
+      series.map((one) => h("div", `${one.name} `, h("b", format(one.values[at])))),
+    );
     tip.style.left = x(at);
     tip.classList.toggle("flipped", at >= count / 2);
   }
   const leave = () => [cursor, tip].forEach((element) => fill(element));
   function onkeydown(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1, Home: -count, End: count }[event.key];
-    if (step) event.preventDefault(), read(at + step);
+    if (step) (event.preventDefault(), read(at + step));
   }
   function point(event) {
     const { left, width } = plot.getBoundingClientRect();
     read(Math.floor((count * (event.clientX - left)) / width));
   }
-  const handlers = { onkeydown, onpointermove: point, onpointerdown: point, onfocus: () => read(at), onblur: leave, onpointerleave: leave };
+  const handlers = {
+    onkeydown,
+    onpointermove: point,
+    onpointerdown: point,
+    onfocus: () => read(at),
+    onblur: leave,
+    onpointerleave: leave,
+  };
   const named = { tabindex: 0, role: "group", "aria-label": `${title}. The arrow keys read its values.` };
-  const plot = h(".plot", { ...named, ...handlers }, svg("svg", { width: "100%", height: HEIGHT, "aria-hidden": true }, grid, dates, marks, cursor), tip);
-  const legend = series.length > 1 && h(".legend", series.map((one, n) => h(`span.${lookOf(n)}`, one.name)));
+  const plot = h(
+    ".plot",
+    { ...named, ...handlers },
+    svg("svg", { width: "100%", height: HEIGHT, "aria-hidden": true }, grid, dates, marks, cursor),
+    tip,
+  );
+  const legend =
+    series.length > 1 &&
+    h(
+      ".legend",
+      series.map((one, n) => h(`span.${lookOf(n)}`, one.name)),
+    );
   return h(".chart", plot, legend);
 }
 
@@ -79,7 +113,10 @@ export function timeChart({ title, labels, series, format, axis = format, bars =
 export function intervalChart({ rows, format, axis = format, reference }) {
   const known = rows.filter((row) => row.value != null);
   if (!known.length) return null;
-  const ends = [...known.flatMap(({ value, low, high }) => [value, low ?? value, high ?? value]), reference ?? known[0].value];
+  const ends = [
+    ...known.flatMap(({ value, low, high }) => [value, low ?? value, high ?? value]),
+    reference ?? known[0].value,
+  ];
   const levels = ticks(Math.min(...ends), Math.max(...ends), 7);
   const x = (value) => across((value - levels[0]) / (levels.at(-1) - levels[0]));
   const upright = (look, value) => svg(`line.${look}`, { x1: x(value), x2: x(value), y1: 0, y2: "100%" });
@@ -93,8 +130,16 @@ export function intervalChart({ rows, format, axis = format, reference }) {
       low != null && high != null && svg("line.whisker", { x1: x(low), x2: x(high), y1: "50%", y2: "50%" }),
       svg("circle.dot", { cx: x(value), cy: "50%", r: 6 }),
     ),
-    h("span.value", h("b", format(value)), low != null && high != null && h("small", `${format(low)} to ${format(high)}`)),
+    h(
+      "span.value",
+      h("b", format(value)),
+      low != null && high != null && h("small", `${format(low)} to ${format(high)}`),
+    ),
   ];
-  const scale = svg("svg.scale", { "aria-hidden": true }, levels.map((level) => svg("text.date", { x: x(level), y: 16 }, axis(level))));
+  const scale = svg(
+    "svg.scale",
+    { "aria-hidden": true },
+    levels.map((level) => svg("text.date", { x: x(level), y: 16 }, axis(level))),
+  );
   return h(".intervals", known.map(row), scale);
 }

@@ -23,7 +23,7 @@ export const quoted = (text) => `“${text}”`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const columnName = (name) => capitalised(name.replaceAll("_", " "));
 
-/** The server's times are in UTC where they name no zone. A bare date is that day wherever the reader is. */
+/** A rule's times are in UTC where they name no zone. A bare date is that day wherever the reader is. */
 export function moment(text) {
   if (text.length === "2027-01-31".length) return new Date(`${text}T00:00`);
   return new Date(/(Z|[+-]\d\d:?\d\d)$/.test(text) ? text : `${text}Z`);

@@ -7,7 +7,11 @@ import { button, notice } from "./ui.js";
 export function dialog(title, body, look = "") {
   const id = newId();
   const close = button("Close", () => element.close(), { picture: "close", bare: true, look: "quiet" });
-  const properties = { "aria-labelledby": id, closedby: look === "drawer" ? "any" : null, onclose: () => element.remove() };
+  const properties = {
+    "aria-labelledby": id,
+    closedby: look === "drawer" ? "any" : null,
+    onclose: () => element.remove(),
+  };
   const element = h(`dialog.${look}`, properties, h("header", h("h2", { id }, title), close), body);
   document.body.append(element);
   element.showModal();
@@ -30,7 +34,11 @@ export function ask(title, body, { verb, look = "primary", submit }) {
     }
     confirm.ariaBusy = null;
   }
-  const footer = h("footer", button("Cancel", () => element.close()), confirm);
+  const footer = h(
+    "footer",
+    button("Cancel", () => element.close()),
+    confirm,
+  );
   const element = dialog(title, h("form.stack", { onsubmit }, body, problem, footer));
   const first = element.querySelector("form :is(input:not([type=radio]), button)");
   first.focus();
@@ -41,13 +49,22 @@ export function field(label, control, hint) {
   const input = control.querySelector("input") ?? control;
   input.id = newId();
   if (hint) input.setAttribute("aria-describedby", `${input.id}-hint`);
-  return h(".field", h("label", { for: input.id }, label), control, hint && h("small", { id: `${input.id}-hint` }, hint));
+  return h(
+    ".field",
+    h("label", { for: input.id }, label),
+    control,
+    hint && h("small", { id: `${input.id}-hint` }, hint),
+  );
 }
 
 export const input = (value, more = {}) => h("input", { value, autocomplete: "off", ...more });
 
 export const select = (options, chosen, more = {}) =>
-  h("select", more, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  h(
+    "select",
+    more,
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
 /** A text box with a list of what `find` gives for its text. Arrows move, Enter picks and Escape closes. */
 export function combobox({ find, show, pick, none, ...more }) {

@@ -19,7 +19,8 @@ export function allowHosts(origins) {
 /** A path is taken to be on the site of the product's own page. */
 function addressOf({ image, url }) {
   if (!image) return null;
-  const address = webAddress(image, image.startsWith(DRAWN) ? location : (webAddress(url) ?? undefined));
+  const base = image.startsWith(DRAWN) ? location : (webAddress(url) ?? undefined);
+  const address = webAddress(image.startsWith("//") ? `https:${image}` : image, base);
   return address && /^[a-z0-9.-]+$/.test(address.hostname) ? address : null;
 }
 
@@ -29,7 +30,12 @@ const mayLoad = ({ origin, pathname }) =>
 export function picture(fields = {}) {
   const address = addressOf(fields);
   if (!address || !mayLoad(address)) return h(".picture", icon("picture"));
-  const image = h("img", { loading: "lazy", alt: "", src: address.href, onerror: () => image.replaceWith(icon("picture")) });
+  const image = h("img", {
+    loading: "lazy",
+    alt: "",
+    src: address.href,
+    onerror: () => image.replaceWith(icon("picture")),
+  });
   return h(".picture", image);
 }
 
@@ -40,5 +46,10 @@ export function offerPictures(hits) {
   if (!commonest) return null;
   const { origin, host } = commonest[0];
   const allow = button("Show pictures", () => allowHosts([...allowedHosts, origin]));
-  return notice("plain", "picture", h("span", "Pictures are on ", h("b", host), ", which this browser would contact."), allow);
+  return notice(
+    "plain",
+    "picture",
+    h("span", "Pictures are on ", h("b", host), ", which this browser would contact."),
+    allow,
+  );
 }

@@ -14,7 +14,8 @@ export function card({ title, note, actions }, ...body) {
 
 export const badge = (tone, ...text) => h(`span.badge.${tone}`, text);
 export const stat = (label, value, note) => h(".stat", h("span", label), h("strong", value), note && h("small", note));
-export const empty = (picture, title, ...advice) => h(".empty", icon(picture), h("h3", title), h("p", advice));
+export const empty = (picture, title, ...advice) =>
+  h(".empty", icon(picture), h("h3", title), advice.length > 0 && h("p", advice));
 export const point = (tone, picture, ...text) => h(`li.${tone}`, icon(picture), h("div", text));
 export const notice = (tone, picture, ...text) => h(`.notice.${tone}`, icon(picture), h("div", text));
 
@@ -22,7 +23,12 @@ export const notice = (tone, picture, ...text) => h(`.notice.${tone}`, icon(pict
 export function button(label, act, { picture, look = "", bare = false, key, ...more } = {}) {
   const named = bare && { "aria-label": label, title: label };
   const properties = { type: "button", "data-key": key, onclick, ...named, ...more };
-  const element = h(`button.button.${look}${bare ? ".bare" : ""}`, properties, picture && icon(picture), !bare && label);
+  const element = h(
+    `button.button.${look}${bare ? ".bare" : ""}`,
+    properties,
+    picture && icon(picture),
+    !bare && label,
+  );
   async function onclick() {
     if (element.ariaBusy) return;
     element.ariaBusy = true;
@@ -71,7 +77,14 @@ export function live(draw, name = ".stack") {
 }
 
 export const failure = (error, retry) =>
-  h(".empty.bad", { role: "alert" }, icon("alert"), h("h3", "That did not work"), h("p", error.message), button("Try again", retry));
+  h(
+    ".empty.bad",
+    { role: "alert" },
+    icon("alert"),
+    h("h3", "That did not work"),
+    h("p", error.message),
+    button("Try again", retry),
+  );
 
 const TOAST_SECONDS = 8;
 export const toasts = h(".toasts", { role: "status" });

@@ -18,7 +18,11 @@ export function productCard(scene, hit, standing, note) {
     picture(hit.fields),
     standing && h(".standing", h("span.place", standing.place), movement(standing)),
     h("small.maker", marked(brand, hit.highlights?.brand)),
-    h("button.title", { type: "button", "aria-haspopup": "dialog", "data-key": key, onclick }, marked(title, hit.highlights?.title)),
+    h(
+      "button.title",
+      { type: "button", "aria-haspopup": "dialog", "data-key": key, onclick },
+      marked(title, hit.highlights?.title),
+    ),
     h(
       ".price",
       price != null && h("b", money(price)),
@@ -33,10 +37,16 @@ export function productCard(scene, hit, standing, note) {
 
 function movement({ place, usually }) {
   if (!usually || usually === place) return null;
-  const said = usually === Infinity ? "Further down for an anonymous visitor" : `Number ${usually} for an anonymous visitor`;
+  const said =
+    usually === Infinity ? "Further down for an anonymous visitor" : `Number ${usually} for an anonymous visitor`;
   const steps = usually === Infinity ? "new" : Math.abs(usually - place);
   const look = usually > place ? "rose" : "fell";
-  return h(`span.moved.${look}`, { title: said, role: "img", "aria-label": said }, icon(usually > place ? "up" : "down"), steps);
+  return h(
+    `span.moved.${look}`,
+    { title: said, role: "img", "aria-label": said },
+    icon(usually > place ? "up" : "down"),
+    steps,
+  );
 }
 
 function quickRules(scene, hit, { asked, found }, key) {

@@ -19,7 +19,15 @@ const TYPING_PAUSE = 60; // milliseconds
 
 export function playgroundPage(shop, params) {
   const who = ["user", "visitor"].filter((kind) => params.get(kind)).map((kind) => ({ [kind]: params.get(kind) }))[0];
-  const state = { query: params.get("q") ?? "", who, filters: {}, sort: null, limit: PAGE, prefix: false, rewrite: true };
+  const state = {
+    query: params.get("q") ?? "",
+    who,
+    filters: {},
+    sort: null,
+    limit: PAGE,
+    prefix: false,
+    rewrite: true,
+  };
 
   /** What the parts of the page read and call. */
   const scene = {
@@ -40,8 +48,21 @@ export function playgroundPage(shop, params) {
   const found = live(async () => {
     const asked = { ...state };
     const { query, filters, sort, limit, prefix, rewrite } = asked;
-    const request = { query, filters, sort, limit, prefix, rewrite, facet_limit: FACET_VALUES, highlight: true, explain: true };
-    const [theirs, anyones] = await Promise.all([asked.who && search({ ...request, ...asked.who }), searchWithFacets(shop, request)]);
+    const request = {
+      query,
+      filters,
+      sort,
+      limit,
+      prefix,
+      rewrite,
+      facet_limit: FACET_VALUES,
+      highlight: true,
+      explain: true,
+    };
+    const [theirs, anyones] = await Promise.all([
+      asked.who && search({ ...request, ...asked.who }),
+      searchWithFacets(shop, request),
+    ]);
     return [facets.draw(anyones), results(scene, asked, theirs, anyones)];
   }, ".found");
   const advice = recommendations(scene);

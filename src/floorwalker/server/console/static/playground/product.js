@@ -22,7 +22,10 @@ export function openProduct(scene, hit, standing) {
   };
   const link = webAddress(url) && h("a", { href: url, target: "_blank", rel: "noreferrer" }, "Open in the shop");
   const about = h(".stack", price != null && h("strong", money(price)), description && h("p.muted", description), link);
-  const columns = Object.entries(others).map(([name, value]) => [h("dt", columnName(name)), h("dd", [value].flat().join(", "))]);
+  const columns = Object.entries(others).map(([name, value]) => [
+    h("dt", columnName(name)),
+    h("dd", [value].flat().join(", ")),
+  ]);
   const related = (name, kind) => live(() => shelf(scene, { item: hit.id, kind, limit: 6 }, name));
 
   const drawer = dialog(
@@ -30,7 +33,7 @@ export function openProduct(scene, hit, standing) {
     h(
       ".stack.roomy",
       h(".product", picture(hit.fields), about),
-      h(".actions", ["pin", "boost", "bury", "hide"].map(rule)),
+      h(".moves", ["pin", "boost", "bury", "hide"].map(rule)),
       standing && live(() => why(hit, standing)),
       related("Similar products", "similar"),
       related("Often bought with it", "bought-together"),

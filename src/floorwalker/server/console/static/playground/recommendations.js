@@ -7,7 +7,11 @@ import { card, choice, empty, live, notice } from "../parts/ui.js";
 import { productCard } from "./card.js";
 import { nameOf } from "./shopper.js";
 
-const KINDS = [["for-you", "For you"], ["buy-again", "Buy again"], ["trending", "Trending"]];
+const KINDS = [
+  ["for-you", "For you"],
+  ["buy-again", "Buy again"],
+  ["trending", "Trending"],
+];
 
 export function recommendations(scene) {
   let kind = "for-you";
@@ -31,7 +35,11 @@ export async function shelf(scene, request, title) {
   return h(
     "section.stack",
     title && h("h3", title),
-    found.fallback && notice("plain", "info", "Too little is known of this shopper for that, so these are popular products."),
-    h("ol.hits.shelf", found.hits.map((hit) => productCard(scene, hit, null, reason(hit)))),
+    found.fallback &&
+      notice("plain", "info", "Too little is known of this shopper for that, so these are popular products."),
+    h(
+      "ol.hits.shelf",
+      found.hits.map((hit) => productCard(scene, hit, null, reason(hit))),
+    ),
   );
 }

@@ -26,7 +26,7 @@ export function results(scene, asked, theirs, anyones) {
     h(".summary", summary(scene, asked, anyones), synonym || null),
     anyones.redirect && redirect(anyones.redirect),
     offerPictures(anyones.hits),
-    anyones.hits.length === 0 ? nothing(asked) : theirs ? compared(scene, asked, theirs, anyones) : grid(scene, asked, anyones),
+    hits(scene, asked, theirs, anyones),
     more && h(".centred", button("Show more", more, { key: "more" })),
   );
 }
@@ -47,6 +47,14 @@ function summary(scene, { query, rewrite }, found) {
 function redirect(url) {
   const target = webAddress(url) ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, url) : h("b", url);
   return notice("plain", "redirect", h("span", "A rule sends shoppers who search for this to ", target));
+}
+
+function hits(scene, asked, theirs, anyones) {
+  if (!anyones.hits.length) return nothing(asked);
+  return [
+    anyones.total === 0 && notice("warn", "info", "Nothing matches, so shoppers are shown these looser matches."),
+    theirs ? compared(scene, asked, theirs, anyones) : grid(scene, asked, anyones),
+  ];
 }
 
 function nothing({ query, filters }) {

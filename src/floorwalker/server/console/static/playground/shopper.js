@@ -13,7 +13,9 @@ const VERBS = { view: "Viewed", click: "Clicked", cart: "Put in cart", purchase:
 export const nameOf = ({ user, visitor }) => (user ? `customer ${user}` : `visitor ${visitor}`);
 
 const habits = ({ actions, purchases, brands }) =>
-  [plural(actions, "action"), plural(purchases, "purchase"), brands.length > 0 && `lately ${brands.join(", ")}`].filter(Boolean).join(" · ");
+  [plural(actions, "action"), plural(purchases, "purchase"), brands.length > 0 && `lately ${brands.join(", ")}`]
+    .filter(Boolean)
+    .join(" · ");
 
 export function shopperPanel(scene) {
   function choose(who) {
@@ -22,10 +24,16 @@ export function shopperPanel(scene) {
   }
   const picker = combobox({
     "aria-label": "Search as a shopper",
-    placeholder: "Search as a shopper…",
+    placeholder: "As a shopper…",
     none: "No shopper with a history has such an id.",
     find: (prefix) => lookUp("shoppers", { prefix }),
-    show: (record) => h("div", h("b", record.user ?? record.visitor), record.user ? " customer" : " visitor", h("small", habits(record))),
+    show: (record) =>
+      h(
+        "div",
+        h("b", record.user ?? record.visitor),
+        record.user ? " customer" : " visitor",
+        h("small", habits(record)),
+      ),
     pick: ({ user, visitor }) => choose(user ? { user } : { visitor }),
   });
   picker.prepend(icon("person"));
@@ -37,7 +45,8 @@ export function shopperPanel(scene) {
     const record = found.find((record) => nameOf(record) === nameOf(who));
     const actions = button("Search as anyone", () => choose(null), { picture: "close" });
     const note = record ? habits(record) : "They have no history, so they see what anyone sees.";
-    const list = record && h("ol.history", { tabindex: 0, "aria-label": "Latest first" }, visits(record.latest).map(step));
+    const list =
+      record && h("ol.history", { tabindex: 0, "aria-label": "Latest first" }, visits(record.latest).map(step));
     return card({ title: `History of ${nameOf(who)}`, note, actions }, list);
   });
   return { picker, history };
@@ -48,5 +57,10 @@ const visits = (latest) => latest.filter((action, n) => action.item !== latest[n
 
 function step({ event, time, rating, fields }) {
   const verb = h(`b.${event}`, VERBS[event], rating != null && ` ${rating}`);
-  return h("li.line", { title: fields.title }, picture(fields), h("div", h("span", fields.title), h("small", verb, ` · ${day(time)}`)));
+  return h(
+    "li.line",
+    { title: fields.title },
+    picture(fields),
+    h("div", h("span", fields.title), h("small", verb, ` · ${day(time)}`)),
+  );
 }

@@ -14,7 +14,8 @@ const NOTABLE = 0.1; // share of the model's attention
 const plus = (text) => point("good", "up", text);
 const minus = (text) => point("warn", "down", text);
 const either = (logRatio, more, less) => (logRatio > CLEARLY ? plus(more) : logRatio < -CLEARLY && minus(less));
-const group = (title, ...points) => points.some(Boolean) && h("div", h("h4", title), h("ul.points", points.filter(Boolean)));
+const group = (title, ...points) =>
+  points.some(Boolean) && h("div", h("h4", title), h("ul.points", points.filter(Boolean)));
 
 export async function why(hit, { place, asked, found }) {
   const { features, attention = {}, boost, buried } = hit.explanation;
@@ -43,7 +44,13 @@ function chances(hit, hits) {
     const all = hits.map((other) => other.explanation[name]);
     const mean = all.reduce((sum, value) => sum + value) / all.length;
     const bar = meter(hit.explanation[name] / Math.max(...all));
-    return h(".stat", h("span", label), h("strong", percent(hit.explanation[name])), bar, h("small", `This page averages ${percent(mean)}`));
+    return h(
+      ".stat",
+      h("span", label),
+      h("strong", percent(hit.explanation[name])),
+      bar,
+      h("small", `Page average: ${percent(mean)}`),
+    );
   };
   const estimates = [chance("Chance of a click", "p_click"), chance("Chance of a purchase", "p_buy")];
   return estimates.some(Boolean) && h(".stats", estimates);
@@ -55,7 +62,10 @@ function fit({ explanation: { features, searched_for: query }, fields }, { produ
     query && (features.words >= 1 ? plus(`Has every word of ${quoted(query)}`) : minus(`${lacks} of ${quoted(query)}`)),
     features.text >= 0.95 && plus("Its text is among the closest matches"),
     features.text > 0 && features.text < 0.6 && minus("Other products' text matches better"),
-    type && (features.type_match > 0 ? plus(`Is the kind of product wanted: ${type}`) : minus(`Is not the kind wanted: ${type}`)),
+    type &&
+      (features.type_match > 0
+        ? plus(`Is the kind of product wanted: ${type}`)
+        : minus(`Is not the kind wanted: ${type}`)),
     fields.in_stock === false && minus("Is sold out, so it follows those in stock"),
   ];
 }
@@ -65,11 +75,20 @@ function popularity(features) {
   const times = Math.expm1(features.users); // the average product's shoppers
   const fewer = times > 0 ? "Draws fewer shoppers than the average product" : "Nobody has looked at it yet";
   return [
-    share >= 0.01 && plus(`Gets about ${roughPercent(Number(share.toPrecision(2)))} of the choices made after this search`),
+    share >= 0.01 &&
+      plus(`Gets about ${roughPercent(Number(share.toPrecision(2)))} of the choices made after this search`),
     buyers > 0 && plus(`${plural(buyers, "shopper")} bought it after this search`),
     either(Math.log(times), `Draws ${times.toFixed(1)} times as many shoppers as the average product`, fewer),
-    either(features.click_rate, "Is clicked more than its usual place would explain", "Is clicked less than its usual place would explain"),
-    either(features.buy_rate, "Those who look at it buy it more often than is usual", "Those who look at it buy it less often than is usual"),
+    either(
+      features.click_rate,
+      "Is clicked more than its usual place would explain",
+      "Is clicked less than its usual place would explain",
+    ),
+    either(
+      features.buy_rate,
+      "Those who look at it buy it more often than is usual",
+      "Those who look at it buy it less often than is usual",
+    ),
   ];
 }
 
@@ -86,7 +105,8 @@ function taste(features, { brand }) {
 }
 
 function reminders(attention, past) {
-  const row = ([id, fields]) => h("li.line", picture(fields), h("span", fields.title), h("small", percent(attention[id])));
+  const row = ([id, fields]) =>
+    h("li.line", picture(fields), h("span", fields.title), h("small", percent(attention[id])));
   const heaviest = [...past].sort(([a], [b]) => attention[b] - attention[a]);
   return h("div", h("h4", "What the model weighed most in their history"), h("ul.lines", heaviest.map(row)));
 }

@@ -14,7 +14,10 @@ export function productPicker(chosen, products, { single = false } = {}) {
   let ids = [...chosen];
   async function find(query) {
     // By its id, even a hidden product is found.
-    const [named, found] = await Promise.all([productsNamed(query ? [query] : []), search({ query, prefix: true, limit: OFFERED })]);
+    const [named, found] = await Promise.all([
+      productsNamed(query ? [query] : []),
+      search({ query, prefix: true, limit: OFFERED }),
+    ]);
     return [...new Map([...named, ...found.hits.map((hit) => [hit.id, hit.fields])])];
   }
   const picker = withChips({
@@ -37,14 +40,17 @@ export function conditionPicker(shop, given) {
   async function find(text) {
     const columns = shop.facets.filter((name) => !shop.flags.includes(name)).slice(0, 50);
     const { facets } = await search({ facets: columns, facet_query: text || null, facet_limit: OFFERED, limit: 0 });
-    const all = Object.entries(facets).flatMap(([column, counts]) => Object.entries(counts).map((entry) => [column, ...entry]));
+    const all = Object.entries(facets).flatMap(([column, counts]) =>
+      Object.entries(counts).map((entry) => [column, ...entry]),
+    );
     return all.sort((a, b) => b[2] - a[2]).slice(0, OFFERED);
   }
   const picker = withChips({
     placeholder: "A brand, category, colour…",
     none: "No product has such a value.",
     find,
-    show: ([column, value, number]) => h(".line", h("span", condition(column, value)), h("small", plural(number, "product"))),
+    show: ([column, value, number]) =>
+      h(".line", h("span", condition(column, value)), h("small", plural(number, "product"))),
     add([column, value]) {
       const before = [filters.get(column) ?? []].flat();
       filters.set(column, [...new Set([...(isPlain(before) ? before : []), value])]);

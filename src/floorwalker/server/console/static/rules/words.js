@@ -29,7 +29,14 @@ export function inWords(rule, products = new Map()) {
   const targets = [
     ...namedIn(rule).map((id) => strong(products.get(id)?.title ?? id)),
     others > 0 && plural(others, "other product"),
-    rule.filters && ["products with ", strong(Object.entries(rule.filters).map((entry) => condition(...entry)).join(" and "))],
+    rule.filters && [
+      "products with ",
+      strong(
+        Object.entries(rule.filters)
+          .map((entry) => condition(...entry))
+          .join(" and "),
+      ),
+    ],
   ];
   const what = targets.filter(Boolean).map((target, n) => [n > 0 && ", ", target]);
   const sentences = {
