@@ -9,7 +9,7 @@ SHOPIFY = """\
 Handle,Title,Body (HTML),Vendor,Product Category,Type,Tags,Published,Option1 Name,Option1 Value,Option2 Name,\
 Option2 Value,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,\
 Variant Compare At Price,Variant Barcode,Image Src,Variant Image,Cost per item,\
-Material (product.metafields.shopify.material),Unit cost (product.metafields.custom.unit_cost),Status
+Material (product.metafields.shopify.material),Paid (product.metafields.custom.unit_cost),Status
 parka,Fjord parka,"<p>W<b>arm</b> &amp; dry.</p>
 <style>p {}</style><p>Lined.</p>",Hale,Apparel > Coats,Parkas,"winter, wool",TRUE,Size,S,Colour,Moss,'0071,\
 shopify,0,deny,180.00,220.00,'0123456789012,parka.jpg,,7.77,wool,7.77,active

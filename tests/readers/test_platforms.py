@@ -32,14 +32,16 @@ def test_shopify(tmp_path, renamed):
     assert (catalog["option_price"][3], problems) == ("Low", [])
 
 
-def test_a_shopify_file_of_prices_alone_leaves_the_rest_when_merged(tmp_path):
+def test_a_shopify_file_of_a_few_columns_leaves_the_rest_when_merged(tmp_path):
     shop = Shop(tmp_path / "shop")
     shop.import_catalog(written(tmp_path, exports.SHOPIFY))
     prices = written(tmp_path, "Handle,Option1 Value,Option2 Value,Variant Price\nparka,S,Moss,99\n")
     assert shop.import_catalog(prices, merge=True).variants == 4
+    assert shop.import_catalog(written(tmp_path, "Handle,Tags\nparka,new\n"), merge=True).variants == 4
     shop.export(tmp_path / "out", format="parquet")
     catalog, _ = catalog_of(tmp_path / "out/catalog.parquet")
     assert catalog.select("price", "in_stock", "size", "title").row(0) == (99, False, "S", "Fjord parka")
+    assert catalog.select("group_id", "tags").rows()[:2] == [("parka", ["new"])] * 2
 
 
 def in_another_language(header):

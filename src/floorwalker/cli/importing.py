@@ -30,7 +30,7 @@ def import_(
     ] = None,
     events: Annotated[
         list[Path] | None,
-        Option(help="A file or folder of GA4, UBI, Metarank or Algolia Insights events, or our own. Repeatable."),
+        Option(metavar="PATH", help="A file or folder of GA4, UBI, Metarank, Insights or our own events. Repeatable."),
     ] = None,
     pages: Annotated[Path | None, Option(help="Shown pages, as the export command wrote them.")] = None,
     merge: Annotated[bool, Option("--merge", help="Add to the catalog instead of replacing it.")] = False,

@@ -40,8 +40,20 @@ def merge_catalog(catalog: pl.DataFrame, table: Table) -> pl.DataFrame:
     if "title" in table:
         rows = _titled(table, rows)
     else:
-        table.refuse(~rows["id"].is_in(catalog["id"].implode()), "is new, so it needs a title", "id")
-    return with_all_columns(merge_rows(catalog, _once_each(table, rows)))
+        known = pl.concat([catalog["id"], catalog["group_id"]])
+        table.refuse(~rows["id"].is_in(known.implode()), "is new, so it needs a title", "id")
+    return with_all_columns(merge_rows(catalog, _for_variants(catalog, _once_each(table, rows))))
+
+
+def _for_variants(catalog: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """A row that names a product stands for each of its variants that has no row of its own."""
+    variants = catalog.filter(~pl.col("group_id").is_in(catalog["id"].implode())).select("group_id", "id")
+    names_product = pl.col("id").is_in(variants["group_id"].implode())
+    if "group_id" in rows.columns:
+        names_product &= pl.col("group_id").is_null()
+    whole = rows.filter(names_product).drop("group_id", strict=False).rename({"id": "group_id"})
+    each = variants.join(rows, on="id", how="anti").join(whole, on="group_id")
+    return pl.concat([rows.filter(~names_product), each.select(rows.columns)])
 
 
 def _titled(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

@@ -33,10 +33,12 @@ def read_catalog(reading: Reading) -> tuple[Table, list[str]]:
         reading.format, batch = metarank.NAME, metarank.products(batch, reading)
     table = reading.table(batch)
     platform = next((found for found in PLATFORMS if reading.format == found.NAME or found.recognises(table)), None)
+    costs = [name for name in table.frame.columns if name in COSTS or (platform and LIKE_A_COST.search(name))]
+    table = replace(table, frame=table.frame.drop(costs))
     if platform and table.frame.height:
         reading.format, table = platform.NAME, platform.products(table)
-    costs = [name for name in table.frame.columns if name in COSTS or (platform and LIKE_A_COST.search(name))]
-    return replace(table, frame=table.frame.drop(costs)), costs
+        costs += filter(LIKE_A_COST.search, table.frame.columns)  # from the names of options
+    return replace(table, frame=table.frame.drop(costs, strict=False)), costs
 
 
 def read_whole(reading: Reading) -> Batch:

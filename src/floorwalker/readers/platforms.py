@@ -4,6 +4,7 @@ import html
 import re
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 import polars as pl
 
@@ -68,6 +69,18 @@ def prices(table: Table, regular: str, sale: str, starts: str, ends: str) -> tup
     end = end.zip_with(table.text(ends).str.contains(":"), end + timedelta(days=1))  # a day counts to its end
     is_off = ((table.time(starts) > now) | (end < now)).fill_null(False)
     return regular_prices, table.number(sale, large=True).set(is_off, None)
+
+
+def made_from(table: Table, **columns: tuple[Any, ...]) -> dict[str, Any]:
+    """Of columns given as (cells, *sources), those for which the table has a source, and no column of their name.
+
+    A file to merge has few columns, and the others must stay as they are.
+    """
+    return {
+        name: cells
+        for name, (cells, *sources) in columns.items()
+        if any(source in table for source in sources) and (name in sources or name not in table)
+    }
 
 
 def remade(table: Table, products: pl.DataFrame, kept: pl.Series | None = None) -> Table:

@@ -63,15 +63,15 @@ class Reading:
 
     def table(self, batch: Batch) -> Table:
         """With the columns renamed as we were told."""
-        table = self._ours(
-            Table.of_records(batch.records, self.name, batch.numbers) if type(batch) is Records else batch
-        )
+        if isinstance(batch, Records):
+            batch = Table.of_records(batch.records, self.name, batch.numbers)
+        table = self._ours(batch)
         frame = table.frame.drop(NOTES, strict=False)
         told = {column_name(ours): column_name(theirs) for ours, theirs in self.options.get("columns", {}).items()}
         if told := {ours: theirs for ours, theirs in told.items() if theirs in table}:
             self.mapped |= told.keys()
             displaced = [
-                table.frame[name].alias(f"own_{name}") for name in told.keys() - told.values() if name in table
+                frame[name].alias(f"own_{name}") for name in frame.columns if name in told.keys() - told.values()
             ]
             renamed = [table.frame[theirs].alias(ours) for ours, theirs in told.items()]
             frame = frame.drop(set(told.values()), strict=False).with_columns(*displaced, *renamed)
@@ -98,5 +98,5 @@ class Reading:
         kind = kind[:60]
         self.skipped[kind if kind in self.skipped or len(self.skipped) < 100 else "others"] += 1
 
-    def _ours(self, table: Any) -> Table:
+    def _ours(self, table: Table) -> Table:
         return replace(table, spelling=self.spelling, problems=None if self.rejects is None else {})

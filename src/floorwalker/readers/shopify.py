@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from floorwalker.data.catalog import ALIASES, COLUMNS, LEVEL_SEPARATOR
+from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR
 from floorwalker.data.spellings import read_flags
 from floorwalker.data.table import Table
-from floorwalker.readers.platforms import option_column, plain_text, remade, with_options
+from floorwalker.readers.platforms import made_from, option_column, plain_text, remade, with_options
 
 NAME = "Shopify"
 _RENAMED = {
@@ -47,7 +47,9 @@ def products(table: Table) -> Table:
     cells = {ours: table.text(name).alias(ours) for name, ours in names.items() if name == ours or ours not in table}
     rows = pl.DataFrame(list(cells.values()))
     own = [name for name in ("title", "sku", "price", *(value for _, value in _OPTIONS)) if name in rows]
-    is_variant = rows.select(pl.any_horizontal(pl.col("handle").is_null(), pl.col(own).is_not_null())).to_series()
+    has_own = pl.any_horizontal(pl.col("handle").is_null(), pl.col(own).is_not_null())
+    # The other rows add a picture, unless they are all that their product has.
+    is_variant = rows.select(has_own | ~has_own.any().over("handle") & pl.col("handle").is_first_distinct()).to_series()
     if "description" in rows:
         rows = rows.with_columns(plain_text(rows["description"]))
     shared = [name for name in rows.columns if name != "handle" and not _OF_A_VARIANT.match(name)]
@@ -65,23 +67,17 @@ def _translated(table: Table) -> pl.DataFrame:
     options = [(text(name), text(value).replace("Default Title", None)) for name, value in _OPTIONS]
     # There is no id column. A variant's options name it, since its SKU may be empty or shared.
     choice = pl.concat_str([values for _, values in options], separator="/", ignore_nulls=True).replace("", None)
-    ours = {
-        "id": pl.coalesce(handles + "/" + choice, handles),
-        "group_id": pl.when(choice.is_not_null()).then(handles),
-        "url": pl.coalesce(text("url"), "/products/" + handles),
-    }
-    made_from: dict[
-        str, tuple[pl.Expr, *tuple[str, ...]]
-    ] = {  # a file to merge has few columns, and the others must stay as they are
-        "category": (_category(table), "product_category", "type"),
-        "image": (pl.coalesce(text("variant_image_url"), text("product_image_url")), "product_image_url"),
-        "in_stock": (_in_stock(table), "inventory_quantity"),
-        "hidden": (_hidden(table), "status", "published"),
-        ALIASES: (pl.concat_list(text("variant_id"), text("id")).list.drop_nulls(), "variant_id", "id"),
-    }
-    for name, (cells, *sources) in made_from.items():
-        if name not in table and any(source in table for source in sources):
-            ours[name] = cells
+    ours = made_from(
+        table,
+        id=(pl.coalesce(handles + "/" + choice, handles), "handle", "id"),
+        group_id=(pl.when(choice.is_not_null()).then(handles), "handle"),
+        url=("/products/" + handles, "handle"),
+        category=(_category(table), "product_category", "type"),
+        image=(pl.coalesce(text("variant_image_url"), text("product_image_url")), "product_image_url"),
+        in_stock=(_in_stock(table), "inventory_quantity"),
+        hidden=(_hidden(table), "status", "published"),
+        item_aliases=(pl.concat_list(text("variant_id"), text("id")).list.drop_nulls(), "variant_id", "id"),
+    )
     rows = table.frame.with_columns(**ours)
     rows = rows.drop(name for name in rows.columns if name != "id" and _USED_UP.match(name))
     for name in rows.columns:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from floorwalker.data.catalog import ALIASES, COLUMNS, LEVEL_SEPARATOR, VALUE_SEPARATOR
+from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, VALUE_SEPARATOR
 from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table
-from floorwalker.readers.platforms import plain_text, prices, remade, unescaped, with_options
+from floorwalker.readers.platforms import made_from, plain_text, prices, remade, unescaped, with_options
 
 NAME = "WooCommerce"
 BARCODE, STARTS, ENDS = "gtin,_upc,_ean,_or_isbn", "date_sale_price_starts", "date_sale_price_ends"
@@ -58,30 +58,26 @@ def products(table: Table) -> Table:
     regular, sale = prices(table, "regular_price", "sale_price", STARTS, ENDS)
     price = sale.set((sale >= regular).fill_null(False), None).fill_null(regular)
     hidden, (category, others) = _hidden(table), _categories(inherited(text("categories")))
-    made_from: dict[
-        str, tuple[pl.Series, *tuple[str, ...]]
-    ] = {  # a file to merge has few columns, and the others must stay as they are
-        "id": (ids, "id", "sku"),
-        "group_id": (ids.gather(parents), "parent"),
-        "title": (unescaped(text("name").gather(parents).fill_null(text("name"))), "name"),
-        "description": (_description(table, parents), "description", "short_description"),
-        "brand": (_items(inherited(text("brands"))).list.first().str.split(LEVEL_SEPARATOR).list.last(), "brands"),
-        "category": (category, "categories"),
-        "tags": (_items(inherited(text("tags"))).fill_null([]).list.concat(others), "tags"),
-        "price": (_cheapest_member(price, text("grouped_products"), places), "regular_price"),
-        "regular_price": (regular, "regular_price"),
-        "in_stock": (inherited(text("in_stock?")).replace("backorder", "1"), "in_stock?"),
-        "hidden": (hidden | hidden.gather(parents).fill_null(False), "published", "visibility_in_catalog"),
-        "image": (_items(inherited(text("images"))).list.first(), "images"),
-        "url": (text("external_url"), "external_url"),
-        "barcode": (text(BARCODE), BARCODE),
-        ALIASES: (_items(text("sku").gather(parents).str.replace_all(",", r"\,")), "parent"),
-    }
-    rows = pl.DataFrame([inherited(text(name)) for name in table.frame.columns if not _USED_UP.match(name)])
-    for name, (cells, *sources) in made_from.items():
-        is_given = name in table and name not in sources  # under our name, as --column can make it
-        if not is_given and any(source in table for source in sources):
-            rows = rows.with_columns(cells.alias(name))
+    ours = made_from(
+        table,
+        id=(ids, "id", "sku"),
+        group_id=(ids.gather(parents), "parent"),
+        title=(unescaped(text("name").gather(parents).fill_null(text("name"))), "name"),
+        description=(_description(table, parents), "description", "short_description"),
+        brand=(_items(inherited(text("brands"))).list.first().str.split(LEVEL_SEPARATOR).list.last(), "brands"),
+        category=(category, "categories"),
+        tags=(_items(inherited(text("tags"))).fill_null([]).list.concat(others), "tags"),
+        price=(_cheapest_member(price, text("grouped_products"), places), "regular_price"),
+        regular_price=(regular, "regular_price"),
+        in_stock=(inherited(text("in_stock?")).replace("backorder", "1"), "in_stock?"),
+        hidden=(hidden | hidden.gather(parents).fill_null(False), "published", "visibility_in_catalog"),
+        image=(_items(inherited(text("images"))).list.first(), "images"),
+        url=(text("external_url"), "external_url"),
+        barcode=(text(BARCODE), BARCODE),
+        item_aliases=(_items(text("sku").gather(parents).str.replace_all(",", r"\,")), "parent"),
+    )
+    rest = {name: inherited(text(name)) for name in table.frame.columns if not _USED_UP.match(name)}
+    rows = pl.DataFrame(rest | ours)
     table.refuse(~table.is_usable().gather(parents), "has a row that cannot be used", "parent")
     is_parent = pl.int_range(height, eager=True).is_in(parents.drop_nulls().implode())
     rows = with_options(rows, _attributes(table, parents), table.source)

@@ -33,10 +33,8 @@ def findings(health: Health, catalog: pl.DataFrame, uncounted: int) -> list[Find
         found.append(Finding(text, health.matched.fraction >= GOOD_SHARE))
     text = f"{health.identified} events say whose they are, and name {health.shoppers:,} shoppers."
     found.append(Finding(text, health.identified.fraction >= GOOD_SHARE))
-    text = f"{health.clicks_joined} clicks and {health.purchases_joined} purchases join to a search"
-    found.append(
-        Finding(f"{text}, of which there are {health.searches:,}.", health.clicks_joined.fraction >= GOOD_JOINED)
-    )
+    text = f"{health.clicks_joined} clicks and {health.purchases_joined} purchases join to a search."
+    found.append(Finding(text, health.clicks_joined.fraction >= GOOD_JOINED))
     if uncounted:
         found.append(Finding(f"{uncounted:,} events from the public are over the caps, or follow no page of ours."))
     if not health.bots:
