@@ -55,6 +55,20 @@ def test_and_for_changes_that_the_log_dropped_before_they_were_seen(shop, monkey
         assert worker.search("lamp").hits[0].fields["price"] == 1
 
 
+def test_a_worker_checks_every_byte_of_a_new_build_and_keeps_the_old_one_if_any_is_wrong(shop, monkeypatch, caplog):
+    monkeypatch.setattr(following, "POLL", 3600)
+    worker = Shop(shop.path)
+    with worker._follower.attended():
+        old = worker.search().snapshot
+        new = building.build_and_publish(shop._folder, lambda *_: worker.search()).snapshot
+        path = shop.path / "snapshots" / new / "index/postings/columns.npy"
+        path.write_bytes(path.read_bytes()[:-1] + b"\x40")
+        worker.warm_up()  # which does the thread's work
+        shop.update_products([{"id": "42", "price": 1}])
+        found = worker.search("lamp")
+        assert (found.snapshot, found.hits[0].fields["price"], "is damaged" in caplog.text) == (old, 1, True)
+
+
 def builders():
     return [child for child in psutil.Process().children() if "build" in child.cmdline()]
 

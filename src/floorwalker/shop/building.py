@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 
 from floorwalker.data.builds import BuildReport, BuildStatus, SnapshotInfo
@@ -10,6 +11,8 @@ from floorwalker.shop.jobs import Job, Progress
 from floorwalker.shop.tracks import IMPORTED
 from floorwalker.store.folder import Folder
 from floorwalker.store.snapshots import Snapshots
+
+_logger = logging.getLogger(__name__)
 
 
 def build_and_publish(folder: Folder, progress: Progress | None) -> BuildReport:
@@ -31,8 +34,12 @@ def refresh(folder: Folder) -> None:
     try:
         folder.log.append([IMPORTED])
         with folder.lock("snapshots"):  # a first build that is running either sees that entry, or has published
-            if not folder.log.manifest().snapshots:
-                return
+            served = [info for info in snapshots(folder) if info.served]
+        if not served:
+            return
+        if served[0].problem:  # a build is the cure, so this must not fail the import before it
+            _logger.warning("%s", served[0].problem)
+            return
         from floorwalker.shop.publishing import catch_up
 
         catch_up(folder)

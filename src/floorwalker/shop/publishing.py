@@ -60,8 +60,8 @@ def catch_up(folder: Folder, builds: Collection[str] = (), blocking: bool = True
     with snapshots.changing(blocking):
         folders, wanted = list(folder.log.manifest().snapshots), {*_on_trial(folder), *builds}
         for label in reversed(snapshots.labels()):
-            is_wanted = label.folder == folders[-1] or label.build in wanted
-            if is_wanted and _is_whole(snapshots, label) and (new := _refreshed(folder, label)) is not label:
+            is_wanted = label.folder == folders[-1] or (label.build in wanted and _is_whole(snapshots, label))
+            if is_wanted and (new := _refreshed(folder, label)) is not label:
                 folders[folders.index(label.folder)] = new.folder
                 snapshots.publish(folders)
 
@@ -109,7 +109,7 @@ def _carried(folder: Folder, labels: list[Label], new: Snapshot, catalog: pl.Dat
 
 
 def _is_whole(snapshots: Snapshots, label: Label, *, contents: bool = False) -> bool:
-    """A build is the cure for a damaged snapshot, so one must stop neither a build nor the import before it."""
+    """A kept build that is damaged is passed over, and the next build drops it."""
     try:
         snapshots.check(label, contents=contents)
     except ShopError as error:
