@@ -10,7 +10,7 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.evaluation.figures import auc_figure, ratio_figure
 from floorwalker.evaluation.trial import Tested
 from floorwalker.metrics import err, group_aucs, ndcg, stop_chance
-from floorwalker.search.rank import TIER_GAP
+from floorwalker.search.kernels import TIER_GAP
 
 TOP = 10
 

@@ -19,7 +19,7 @@ def test_the_figures_and_reading_a_chart_by_keyboard(visit):
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".tip")).to_have_text("Dec 31Click rate –")
     page.get_by_label("Last day").fill("2024-06-01")
-    expect(page.get_by_text("No searches in May 26, 2024 to Jun 1, 2024")).to_be_visible()
+    expect(page.get_by_text("No searches from May 26, 2024 to Jun 1, 2024")).to_be_visible()
 
 
 def test_blocking_a_rewrite(visit, shop):

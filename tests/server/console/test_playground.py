@@ -86,6 +86,8 @@ def test_pinning_hiding_and_undoing(visit, shop):
     page.get_by_role("button", name="Undo").click()
     expect(titles(page)).to_have_count(3)
     assert [(rule.item, rule.query) for rule in shop.rules.list()] == [("k3", "kettle")]
+    page.get_by_role("link", name="See its rules").click()
+    expect(page.locator(".rules p")).to_have_text([f"Pin {KETTLES[2]} at number 1 in searches for “kettle”"])
 
 
 def test_burying_from_the_drawer_is_explained(visit):

@@ -37,7 +37,10 @@ export function analyticsPage(shop, params) {
     if (!traffic.totals.searches) {
       const advice =
         "They appear here once the shop's pages search through this server, or you import a log that has some.";
-      return h(".card", empty("chart", `No searches in ${span}`, advice));
+      return h(
+        ".card",
+        empty("chart", `No searches ${traffic.since === traffic.until ? "on" : "from"} ${span}`, advice),
+      );
     }
     const exporter = (table, what) => {
       const save = () =>

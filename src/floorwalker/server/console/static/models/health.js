@@ -22,7 +22,7 @@ export function health() {
   return card({ title: "Data health", note, actions: button("Check now", check, { picture: "check" }) }, body);
 }
 
-const part = (title, points) => points.length > 0 && h("section", h("h4", title), h("ul.points", points));
+const part = (title, points) => points.length > 0 && h("section", h("h3.caption", title), h("ul.points", points));
 const finding = ({ ok, text }) => point(ok ? "good" : "warn", ok ? "check" : "alert", text);
 const advice = (text) => point("accent", "plus", text);
 const model = ({ name, ready, reason }) =>

@@ -1,5 +1,6 @@
 // One product, in the results or among recommendations.
 
+import { addressOf } from "../parts/address.js";
 import { h } from "../parts/dom.js";
 import { money } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
@@ -53,9 +54,12 @@ function quickRules(scene, hit, { asked, found }, key) {
   const query = found.rewritten ?? asked.query.trim();
   const rule = (label, picture, rule) =>
     button(label, () => addRule({ ...rule, query }, scene.refresh), { picture, bare: true, key: `${picture} ${key}` });
+  // It takes the pin's place, so that a second tap does not land on Hide.
+  const named = { title: "See its rules", "aria-label": "See its rules", "data-key": `pin ${key}` };
+  const toRule = h("a.button.bare", { href: addressOf("rules", { find: hit.id }), ...named }, icon("sliders"));
   return h(
     ".quick",
-    !hit.pinned && rule("Pin to the top of this search", "pin", { kind: "pin", item: hit.id }),
+    hit.pinned ? toRule : rule("Pin to the top of this search", "pin", { kind: "pin", item: hit.id }),
     rule("Hide from this search", "hide", { kind: "hide", items: [hit.id] }),
   );
 }

@@ -13,10 +13,12 @@ import { inWords, itemsOf, KINDS, namedIn, period } from "./words.js";
 
 const SHOWN = 100;
 
-export function rulesPage(shop) {
+const textOf = (value) => (value instanceof Object ? Object.values(value).map(textOf).join(" ") : String(value));
+
+export function rulesPage(shop, params) {
   let fetched; // kept while the user narrows the list, which may be long
   const changed = () => ((fetched = null), list.reload());
-  const words = input("", {
+  const words = input(params.get("find") ?? "", {
     type: "search",
     placeholder: "Find by words, a product's id or a note",
     "aria-label": "Find a rule",
@@ -44,8 +46,7 @@ export function rulesPage(shop) {
       );
     }
     const text = words.value.trim().toLowerCase();
-    const fits = (rule) =>
-      (!kind.value || rule.kind === kind.value) && JSON.stringify(Object.values(rule)).toLowerCase().includes(text);
+    const fits = (rule) => (!kind.value || rule.kind === kind.value) && textOf(rule).toLowerCase().includes(text);
     const fitting = rules.filter(fits).reverse();
     const shown = fitting.slice(0, SHOWN);
     const products = await productsNamed(shown.flatMap(namedIn));
