@@ -62,6 +62,21 @@ def record(shop: Shop, size: int, times: int) -> float:
     return statistics.median(seconds)
 
 
+def lag(shop: Shop) -> float:
+    """From an event's acknowledgement until a worker with connections of its own has it in the shopper's history."""
+    other, seconds = Shop(shop.path), []
+    for number in range(30):
+        (click,) = clicks(shop, 1)
+        user = f"newcomer {number}"
+        assert other.recommend(user=user, kind="buy-again").fallback
+        shop.record([{"user": user, "event": "purchase", "item": click["item"]}])
+        started = time.perf_counter()
+        while other.recommend(user=user, kind="buy-again").fallback:
+            time.sleep(0.001)
+        seconds.append(time.perf_counter() - started)
+    return max(seconds)
+
+
 def fold(shop: Shop) -> None:
     from floorwalker.shop.upkeep import upkeep
     from floorwalker.store.folder import Folder
@@ -70,6 +85,7 @@ def fold(shop: Shop) -> None:
 
 
 JOBS = {
+    "Another worker uses an event, worst of 30": lag,
     "Record 1 event, median": lambda shop: record(shop, 1, 1000),
     "Record 1,000 events, median": lambda shop: record(shop, 1000, LOGGED // 1000),
     f"Fold {LOGGED:,} events": fold,

@@ -1,4 +1,5 @@
 import csv
+import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
@@ -9,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shop.samples import CATALOG, event, ids, stored
 from store.checks import page
+from typer.testing import CliRunner
 
 from floorwalker import InputError, Shop
+from floorwalker.cli.commands import app
 from floorwalker.data.formulas import guarded, unguarded
 from floorwalker.shop.upkeep import upkeep
 
@@ -43,6 +46,7 @@ def test_a_backup_is_the_shop_as_it_stood(shop, tmp_path):
     assert stored(copy, "events").height == len(EVENTS) + 1
 
 
+@pytest.mark.slow
 def test_backups_beside_writes_and_builds_are_whole(shop, folder, tmp_path):
     acknowledged, stop = [], Event()
 
@@ -70,6 +74,7 @@ def test_backups_beside_writes_and_builds_are_whole(shop, folder, tmp_path):
 @pytest.mark.parametrize("format", ["parquet", "jsonl", "csv"])
 def test_an_export_imports_as_the_same_shop(shop, tmp_path, format):
     shop.import_catalog([*CATALOG, {"id": "+1", "title": FORMULA, "price": 1.299, "tags": ["a", "b c"]}])
+    shop.import_events(EVENTS[:2])  # so that there are two files
     shop.record(EVENTS)
     shop.log_pages([page(user="u", query=FORMULA, filters='{"a":1}', ms=1.125), page("empty", query="", shown=[])])
     shop.rules.add(RULE)
@@ -119,3 +124,18 @@ def test_nothing_is_written_over_and_bad_input_is_named(original, tmp_path):
         with pytest.raises(InputError, match="pages file of an export"):
             original.import_pages(tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.csv"]
+
+
+def test_the_commands_report_in_words_and_in_json(embedded, tmp_path):
+    def run(command, *arguments):
+        result = CliRunner().invoke(app, [command, str(embedded.path), *map(str, arguments)], catch_exceptions=False)
+        return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+    embedded.record(EVENTS)
+    assert run("erase", "--user", "0042", "--visitor=-v", "--json") == {"removed": 2}
+    assert "Nothing was stored" in run("erase", "--user", "0042")
+    assert "2 events" in run("export", tmp_path / "words")
+    assert "events.csv" in run("export", tmp_path / "json", "--format", "csv", "--json")["files"]
+    assert stored(Shop(run("backup", tmp_path / "copy", "--json")["path"]), "events").height == 2
+    with pytest.raises(InputError, match="--user"):
+        run("erase")

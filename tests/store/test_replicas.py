@@ -134,6 +134,16 @@ def test_search_goes_on_while_the_database_is_down_and_writes_are_refused(shared
     assert soon(recorded) and first_mug(shared, "later") == "mug-c"
 
 
+def test_nothing_is_committed_while_the_shared_folder_is_not_mounted(shared, replica_of, tmp_path):
+    first_mug(shared)
+    (tmp_path / "files").rename(tmp_path / "away")
+    with pytest.raises(ShopError, match="mounted"):
+        shared.import_events([event("view", "42")])
+    assert shared.record([CLICK]).added == 1 and first_mug(shared) == "mug-c"
+    (tmp_path / "away").rename(tmp_path / "files")
+    assert stored(replica_of(shared), "events")["event"].to_list() == ["click"]
+
+
 def test_a_writer_that_lost_its_lock_commits_and_removes_nothing(shared, postgres, replica_of):
     other = replica_of(shared)
     with pytest.raises(ShopError), open_tables(Folder(shared.path)) as tables:

@@ -21,6 +21,7 @@ from floorwalker.store import exports, parts, rejected, schema
 from floorwalker.store.database import Sqlite
 from floorwalker.store.files import flush, link
 from floorwalker.store.folder import Folder
+from floorwalker.store.intake import EVENTS, PAGES
 from floorwalker.store.log import ChangeLog
 from floorwalker.store.tables import open_tables
 
@@ -51,8 +52,9 @@ def export(folder: Folder, path: str | os.PathLike, format: ExportFormat = "parq
         raise InputError(f"The format must be one of {', '.join(get_args(ExportFormat))}, not {format!r}")
     with _new_folder(path := Path(path).absolute()) as copy, open_tables(folder) as tables:
         tables.commit()  # the folding stands even if the export fails
-        for name, rows in (("catalog", tables.scan_catalog()), ("events", tables.events()), ("pages", tables.pages())):
-            exports.write_table(rows, copy / f"{name}.{format}")
+        exports.write_table([tables.scan_catalog()], copy / f"catalog.{format}")
+        for kind in (EVENTS, PAGES):
+            exports.write_table(tables.by_file(kind), copy / f"{kind.name}.{format}")
         rules = folder.log.document(DOCUMENT, Rules)
         (copy / "rules.toml").write_bytes(msgspec.toml.encode(rules))
         _copy_files(list(folder.path.glob("settings.toml")), folder.path, copy)

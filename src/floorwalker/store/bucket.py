@@ -94,6 +94,8 @@ class Bucket:
                         folder.rmdir()
 
     def _send(self, sources: dict[str, Any]) -> int:
+        if isinstance(self._store, LocalStore) and not Path(self.name).is_dir():
+            raise ShopError(f"{self.name} is missing. Is it mounted?")  # it would be made anew, on this machine alone
         with ThreadPoolExecutor(MOVED_AT_ONCE) as pool:
             list(pool.map(self._store.put, sources, sources.values()))
         if isinstance(self._store, LocalStore):

@@ -1,6 +1,6 @@
 """Tables as files for other programs, in our own columns, and shown pages read back from those."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -15,20 +15,26 @@ _PAGES_AS_TEXT = pages.COLUMNS | {"time": pl.String()}
 _NEEDED = "search_id", "time", "total", "ranker", "snapshot", "shown"
 
 
-def write_table(rows: pl.LazyFrame, path: Path) -> None:
+def write_table(pieces: Sequence[pl.LazyFrame], path: Path) -> None:
     """In the format that the suffix names."""
     if path.suffix == ".parquet":
-        rows.sink_parquet(path)
+        pl.concat(pieces).sink_parquet(path)
         return
-    rows = rows.with_columns(cs.datetime().dt.to_string(_TIME))
-    if path.suffix == ".jsonl":
-        rows.sink_ndjson(path)
-        return
+    with path.open("wb") as file:
+        for number, piece in enumerate(pieces):  # or Polars would read far ahead of the slow writing of text
+            rows = piece.with_columns(cs.datetime().dt.to_string(_TIME))
+            if path.suffix == ".jsonl":
+                rows.sink_ndjson(file)
+            else:
+                _as_cells(rows).sink_csv(file, include_bom=not number, include_header=not number)
+
+
+def _as_cells(rows: pl.LazyFrame) -> pl.LazyFrame:
     as_json = pl.format("[{}]", cs.list(cs.struct()).list.eval(pl.element().struct.json_encode()).list.join(","))
     rows = rows.with_columns(cs.list(cs.string()).list.join(","), as_json.name.keep())
     # A fourth decimal says that the point of 1.299 is not for thousands.
     numbers = cs.float().cast(pl.String).str.replace(r"\.\d{3}$", "${0}0")
-    rows.with_columns(guarded(cs.string().as_expr()), numbers).sink_csv(path, include_bom=True)
+    return rows.with_columns(guarded(cs.string().as_expr()), numbers)
 
 
 def read_pages(path: Path) -> Iterator[pl.DataFrame]:

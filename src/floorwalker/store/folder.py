@@ -83,8 +83,9 @@ class Folder:
         """Make finished files and folders safe, before the manifest names them."""
         flush(*(each for path in paths for each in path.rglob("*")), *paths, *{path.parent for path in paths})
         if self.bucket:
+            published = [self.snapshots / name for name in self.log.manifest().snapshots]
             for path in paths:
-                self.bucket.put(path, [self.snapshots / name for name in self.log.manifest().snapshots])
+                self.bucket.put(path, published)
 
     def fetch(self, path: Path) -> Path:
         """Have on this machine a file or folder that the manifest names."""

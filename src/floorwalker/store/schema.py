@@ -66,10 +66,13 @@ def create(database: Database) -> None:
 
 def copy(source: sql.Connection, target: sql.Connection) -> None:
     """Make the tables in an empty database, and fill them."""
-    TABLES.create_all(target, checkfirst=False)
     for table in TABLES.sorted_tables:
+        target.execute(sql.schema.CreateTable(table))
+        names = table.columns.keys()
         for rows in source.execute(table.select().execution_options(yield_per=10_000)).partitions():
-            target.execute(table.insert(), [row._asdict() for row in rows])
+            target.execute(table.insert(), [dict(zip(names, row, strict=True)) for row in rows])
+        for index in table.indexes:  # last, since sorting once is quicker than inserting at random
+            index.create(target)
 
 
 def check_format(version: int, name: str) -> None:

@@ -91,8 +91,8 @@ class Tables:
     def pages(self) -> pl.LazyFrame:
         return parts.scan(self._folder, self.manifest.pages, PAGES.columns)
 
-    def batches(self, kind: Kind) -> Iterator[pl.DataFrame]:
-        return (parts.scan(self._folder, [part]).collect() for part in self._parts(kind))
+    def by_file(self, kind: Kind) -> list[pl.LazyFrame]:
+        return [parts.scan(self._folder, [part]) for part in self._parts(kind)] or [pl.LazyFrame(schema=kind.columns)]
 
     def put_catalog(self, catalog: pl.DataFrame) -> None:
         self.manifest = replace(self.manifest, catalog=parts.write_rows(self._folder, catalog, dated=False))
