@@ -74,7 +74,9 @@ def served(shop: Shop) -> Iterator[Ask]:
     )
 
     def ask(route: str, request: dict) -> None:
-        connection.request("POST", f"/v1/{route}", json.dumps(request).encode(), headers)
+        connection.request(
+            "POST", route if route.startswith("/") else f"/v1/{route}", json.dumps(request).encode(), headers
+        )
         response = connection.getresponse()
         assert response.read() and response.status == 200
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shops import titled
 
+from floorwalker.search import relevance
 from floorwalker.search.index import Clause
-from floorwalker.search.kernels import densely, dot_rows, spread, tally, top
+from floorwalker.search.kernels import densely, dot_rows, spread, tally, top, top_in_tiers
 
 WORDS = ["oak", "ash", "elm", "fir", "yew"]
 TITLES = [" ".join(word for bit, word in enumerate(WORDS) if n >> bit & 1) for n in range(1, 32)]
@@ -39,9 +40,64 @@ def test_dot_rows_and_densely(keys, rows):
     assert dot_rows(rows, row_keys, row_weights, keys, weights) == pytest.approx(expected, 1e-5)
 
 
-@given(st.lists(st.integers(0, 5), max_size=50), st.integers(0, 60))
+@given(st.lists(st.integers(0, 5) | st.just(-math.inf), max_size=80), st.integers(0, 8) | st.integers(0, 90))
 def test_top_is_a_stable_sort_cut_short(keys, k):
     assert top(np.array(keys, float), k).tolist() == sorted(range(len(keys)), key=lambda place: -keys[place])[:k]
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(-9, 9)), max_size=80), st.integers(0, 12))
+def test_top_in_tiers(rows, k):
+    tiers, scores = np.array([row[0] for row in rows], np.int8), np.array([row[1] for row in rows], np.float32)
+    expected = sorted(range(len(rows)), key=lambda place: (tiers[place], -scores[place]))[:k]
+    assert top_in_tiers(scores, tiers, k).tolist() == expected
+
+
+@given(
+    st.integers(0, 10_000), st.sampled_from([relevance.MATCHING, relevance.LOOSER, relevance.GIVEN]), st.integers(1, 40)
+)
+def test_appraise(seed, which, most):
+    rng = np.random.default_rng(seed)
+    found, chosen = (rng.permutation(30)[: rng.integers(size)].astype(np.int32) for size in (20, 6))
+    related, exact = rng.integers(0, 30, rng.integers(9), np.int32), found[: rng.integers(2)]
+    scores, votes, shares, season = (
+        rng.random(size, np.float32) for size in (len(found), len(chosen), len(related), 30)
+    )
+    words, types, is_often = rng.integers(1, 3, len(found), np.int8), rng.integers(0, 2, 30, np.int32), votes > 0.5
+    expected = {}
+    for product in {*found, *(() if which == relevance.GIVEN else [*chosen[is_often], *related])}:
+        text, has, share = (
+            scores[found == product].sum() / 2,
+            words[found == product].sum(),
+            shares[related == product].sum(),
+        )
+        is_match = has == 2 or product in chosen[is_often]
+        tier = relevance.EXACT_CODE if product in exact else relevance.MATCH if is_match else relevance.PARTIAL
+        if which == relevance.GIVEN or (tier == relevance.PARTIAL) == (which == relevance.LOOSER):
+            total = 4 * text + 4 * has / 3 + 2 * 0.5 * types[product] + 0.4 * season[product] + 4 * share
+            expected[product] = text, has / 3, share, total + votes[chosen == product].sum(), tier
+    products, columns, tiers = relevance.appraise(
+        found,
+        scores,
+        words,
+        2.0,
+        2,
+        3,
+        types,
+        1,
+        0.5,
+        season,
+        chosen,
+        votes,
+        is_often,
+        related,
+        shares,
+        exact,
+        which,
+        most,
+    )
+    assert sorted(products) == sorted(sorted(expected, key=lambda product: -expected[product][3])[:most])
+    for product, *row in zip(products, *columns, tiers, strict=True):
+        assert row == pytest.approx(expected[product], 1e-5)
 
 
 @given(st.lists(st.sampled_from(WORDS), max_size=4))

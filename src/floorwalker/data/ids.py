@@ -41,6 +41,10 @@ class Strings:
         starts, utf8 = self._views
         return utf8[starts[number] : starts[number + 1]]
 
+    def lines(self, numbers: np.ndarray) -> bytes:
+        starts, utf8 = self._views
+        return b"\n".join([utf8[starts[number] : starts[number + 1]] for number in numbers.tolist()])
+
     def __getitem__(self, number: int) -> str:
         return str(self.raw(number), "utf-8")
 

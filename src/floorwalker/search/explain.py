@@ -9,7 +9,8 @@ import numpy as np
 from floorwalker.search.features import FEATURES, ranker_inputs
 from floorwalker.search.products import Products
 from floorwalker.search.profile import Profile
-from floorwalker.search.retrieve import Candidates, Matches
+from floorwalker.search.relevance import Candidates
+from floorwalker.search.retrieve import Matches
 from floorwalker.search.rulebook import Wishes
 from floorwalker.search.rules import lifts
 

@@ -11,7 +11,8 @@ from floorwalker.search.kernels import tally
 from floorwalker.search.learned import CHOICE_FEATURES, PRODUCT_FEATURES
 from floorwalker.search.products import PRICE, Products
 from floorwalker.search.profile import Profile, log_scale
-from floorwalker.search.retrieve import Candidates, Matches
+from floorwalker.search.relevance import Candidates
+from floorwalker.search.retrieve import Matches
 
 HALF_LIVES = {"met_today": 1, "met_this_week": 7, "met_this_month": 30, "met_this_season": 120}  # days
 QUERY_FEATURES = ("text", "words", "related", "relevance", "type_match", "query_volume", "price")

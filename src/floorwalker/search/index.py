@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ HEAD = "^"  # the head noun of a title or category
 FORM = "="  # a word as it is written, less any plural: `siding` is not quite `side`
 CODE = "#"  # a whole SKU, without its separators
 CODE_TAIL = "~"  # a SKU from one of its separators onwards
+
+LEAST_SCORE = 1e-9  # scores are divided by the best one
+REMEMBERED = 50_000  # terms and words, whose look-ups would otherwise be most of the work of reading a query
 
 
 class Clause(NamedTuple):
@@ -38,6 +42,8 @@ class Scored(NamedTuple):
     products: np.ndarray
     scores: np.ndarray
     words: np.ndarray
+    best_score: float = LEAST_SCORE
+    most_words: int = 0
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,14 @@ class TextIndex:
     def _scratch(self) -> _Scratch:
         return _Scratch(self.n_products)
 
+    @cached_property
+    def term_number(self) -> Callable[[str], int]:
+        return lru_cache(REMEMBERED)(self.terms.number)
+
+    @cached_property
+    def _spelling_number(self) -> Callable[[str], int]:
+        return lru_cache(REMEMBERED)(self.spellings.number)
+
     def count(self, term: int) -> int:
         """How many products have a term."""
         return 0 if term == UNKNOWN else self._starts[term + 1] - self._starts[term]
@@ -81,14 +95,15 @@ class TextIndex:
 
     def knows(self, word: Word) -> bool:
         """Whether the catalog has it or its plural. A stem is not enough: `vaneity` stems to `vane`."""
-        return any(text in self.spellings for text in (word.text, word.text + "s", word.text.removesuffix("s")))
+        number, text = self._spelling_number, word.text
+        return number(text) != UNKNOWN or number(text + "s") != UNKNOWN or number(text.removesuffix("s")) != UNKNOWN
 
     def near(self, word: str, limit: int = 8) -> list[tuple[str, float]]:
         """Spellings that may have been meant, with their typing costs."""
         return self.speller.candidates(word, limit)
 
     def times_spelt(self, spelling: str) -> int:
-        number = self.spellings.number(spelling)
+        number = self._spelling_number(spelling)
         return 0 if number == UNKNOWN else self.spelling_counts.item(number)
 
     def score(self, clauses: list[Clause], word_weights: list[float]) -> Scored:
@@ -123,7 +138,7 @@ def _score(
     starts: np.ndarray, products: np.ndarray, strengths: np.ndarray,
     terms_and_covers: np.ndarray, shares_and_bonuses: np.ndarray, word_weights: np.ndarray,
     scores: np.ndarray, covered: np.ndarray, touched: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, int]:  # fmt: skip
     """Add up the clauses (both (clauses, 2)) over the postings (the first three), in scratch space (the last three)."""
     n_touched = 0
     for clause in range(len(terms_and_covers)):
@@ -141,10 +156,12 @@ def _score(
 
     found = touched[:n_touched].copy()
     found_scores, n_words = np.empty(n_touched, np.float32), np.empty(n_touched, np.int8)
+    best_score, most_words = LEAST_SCORE, 0
     for place, product in enumerate(found):
         found_scores[place], n_words[place] = scores[product], _bits(covered[product]) - 1
+        best_score, most_words = max(best_score, found_scores[place]), max(most_words, n_words[place])
         scores[product], covered[product] = 0, 0
-    return found, found_scores, n_words
+    return found, found_scores, n_words, best_score, most_words
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+TIER_GAP = 1e4  # wider than any difference of scores
+
 
 @njit(cache=True, nogil=True)
 def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -13,7 +15,7 @@ def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarr
     slot_keys, slot_sums = _summed(keys, weights)
     sums = np.empty(len(wanted), np.float32)
     for place, key in enumerate(wanted):
-        sums[place] = slot_sums[_slot(slot_keys, key)]
+        sums[place] = slot_sums[slot_of(slot_keys, key)]
     return sums
 
 
@@ -27,7 +29,7 @@ def dot_rows(
     for place, row in enumerate(rows):
         for k in range(row_keys.shape[1]):
             if row_keys[row, k] >= 0:
-                dots[place] += row_weights[row, k] * slot_sums[_slot(slot_keys, row_keys[row, k])]
+                dots[place] += row_weights[row, k] * slot_sums[slot_of(slot_keys, row_keys[row, k])]
     return dots
 
 
@@ -43,14 +45,11 @@ def densely(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def _summed(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A hash table of the keys, and the sum of each one's weights."""
-    size = 64
-    while size < 4 * len(keys):
-        size *= 2
-    slot_keys = np.full(size, -1, np.int32)
-    slot_sums = np.zeros(size, np.float32)
+    slot_keys = slots_for(len(keys))
+    slot_sums = np.zeros(len(slot_keys), np.float32)
     for place, key in enumerate(keys):
         if key >= 0:
-            slot = _slot(slot_keys, key)
+            slot = slot_of(slot_keys, key)
             slot_keys[slot] = key
             slot_sums[slot] += weights[place]
     return slot_keys, slot_sums
@@ -62,7 +61,16 @@ def places_in(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _slot(slot_keys: np.ndarray, key: int) -> int:
+def slots_for(n_keys: int) -> np.ndarray:
+    """An empty hash table, with room to spare."""
+    size = 16
+    while size < 4 * n_keys:
+        size *= 2
+    return np.full(size, -1, np.int32)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def slot_of(slot_keys: np.ndarray, key: int) -> int:
     """Where `key` is in an open-addressed table, or the empty slot where it belongs."""
     slot = (key * 2654435761 >> 8) & (len(slot_keys) - 1)
     while slot_keys[slot] != key and slot_keys[slot] != -1:
@@ -89,10 +97,38 @@ def spread(
 
 def top(keys: np.ndarray, k: int) -> np.ndarray:
     """The places of the `k` largest keys, largest first. Ties keep their order, so pages never overlap."""
-    if not 0 < 2 * k < len(keys):
-        return np.argsort(-keys, kind="stable")[:k]
-    least = np.partition(keys, -k)[-k]
-    above = (keys > least).nonzero()[0]
-    return np.concatenate(
-        [above[np.argsort(-keys[above], kind="stable")], (keys == least).nonzero()[0][: k - len(above)]]
-    )
+    return top_in_tiers(np.asarray(keys, np.float64, "C"), None, k)
+
+
+@njit(cache=True, nogil=True)
+def top_in_tiers(scores: np.ndarray, tiers: np.ndarray | None, k: int) -> np.ndarray:
+    """As `top`, with all of a lower tier first. `scores` and `tiers` have shape (n,)."""
+    k = min(k, len(scores))
+    if not k:
+        return np.empty(0, np.intp)
+    # Whatever beats the k-th best so far is gathered, and the gathering is cut back to k whenever it is full.
+    places, keys = np.empty(min(4 * k, len(scores)), np.intp), np.empty(min(4 * k, len(scores)))
+    count, bar = 0, np.nan
+    for place in range(len(scores)):
+        key = scores[place] - (0.0 if tiers is None else TIER_GAP * tiers[place])
+        if not key <= bar:
+            if count == len(keys):
+                count, bar = k, _cut(places, keys, k)
+            places[count], keys[count] = place, key
+            count += 1
+    if count > 2 * k:
+        count, bar = k, _cut(places[:count], keys[:count], k)
+    return places[np.argsort(-keys[:count], kind="mergesort")[:k]]
+
+
+@njit(cache=True, nogil=True)
+def _cut(places: np.ndarray, keys: np.ndarray, k: int) -> float:
+    """Move the best `k` of both (n,) to the front, in their order, and give the least key among them."""
+    bar = np.partition(keys, len(keys) - k)[len(keys) - k]
+    ties, count = k - np.sum(keys > bar), 0
+    for row, key in enumerate(keys):
+        ties -= key == bar
+        if key > bar or (key == bar and ties >= 0):
+            places[count], keys[count] = places[row], key
+            count += 1
+    return bar

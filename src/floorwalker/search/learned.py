@@ -41,9 +41,11 @@ class Choices:
 
     def of_phrases(self, phrases: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Products, with repeats, and their estimated shares of the choices for a query never seen whole."""
-        numbers = self.phrases.numbers(dict.fromkeys(phrases))
-        numbers = numbers[numbers != UNKNOWN]
-        weights, table = self.phrase_weights[numbers], self.by_phrase
+        known = [number for number in map(self.phrases.number, dict.fromkeys(phrases)) if number != UNKNOWN]
+        table = self.by_phrase
+        if not known:
+            return table.columns[:0], table.weights[:0]
+        weights = self.phrase_weights[numbers := np.array(known, np.int32)]
         return spread(table.starts, table.columns, table.weights, numbers, weights / (weights.sum() + 0.1))
 
 

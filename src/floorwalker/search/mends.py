@@ -15,6 +15,7 @@ REAL_WORD_COST = 1.25  # the most that is spent on a word that the catalog has
 SHORTEST_DOUBTED = 3  # letters
 SHORTEST_PART = 3
 MOST_DOUBTED = 8  # words
+_BESIDE_DIGIT = re.compile(r"(?:(?<=\d)|(?<=\d-))[^\W\d]+\b|\b[^\W\d]+(?=[-.]?\d)")
 
 
 class Mend(NamedTuple):
@@ -46,7 +47,7 @@ def _doubtful(query: Query) -> list[int]:
 
 def _is_in_code(query: Query, word: Word) -> bool:
     """A few letters beside a digit are part of a model number, which no speller should touch."""
-    return len(word.text) <= 4 and re.search(rf"\d-?{word.text}\b|\b{word.text}[-.]?\d", query.text) is not None
+    return len(word.text) <= 4 and word.text in _BESIDE_DIGIT.findall(query.text)
 
 
 def _of_real_word(query: Query, place: int) -> Iterator[Mend]:

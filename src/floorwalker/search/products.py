@@ -88,7 +88,15 @@ class Products:
         return int(self.product_of[variants[0]]) if variants else UNKNOWN
 
     def record(self, variant: int) -> dict[str, Any]:
-        fields = _decode(self.records.raw(variant))
+        return self._changed(variant, _decode(self.records.raw(variant)))
+
+    def described(self, variants: np.ndarray) -> list[tuple[str, dict[str, Any]]]:
+        """The product's id and the record of each, all decoded at once."""
+        records = _decode_lines(self.records.lines(variants))
+        ids = [record.get("group_id") or record["id"] for record in records]
+        return list(zip(ids, map(self._changed, variants.tolist(), records) if self._changes else records, strict=True))
+
+    def _changed(self, variant: int, fields: dict[str, Any]) -> dict[str, Any]:
         if changed := self._changes.get(variant):
             return {name: value for name, value in (fields | changed).items() if value is not None}
         return fields
@@ -121,4 +129,5 @@ class Products:
         return {}
 
 
-_decode = msgspec.json.Decoder(dict).decode
+_decoder = msgspec.json.Decoder(dict)
+_decode, _decode_lines = _decoder.decode, _decoder.decode_lines

@@ -25,6 +25,9 @@ class Profile:
         self.snapshot, self.shopper = snapshot, shopper
         self.products = shopper.history.products
         self.is_empty = not len(self.products)
+        if self.is_empty:
+            self.dislikes = self.likings = shopper.history.strengths
+            return
         self.dislikes = (shopper.history.ratings < snapshot.learned.lowest_liked).astype(np.float32)
         # A poor rating takes back the clicks and the purchase that led to it.
         is_liked = tally(self.products, self.products, self.dislikes) == 0 if self.dislikes.any() else True

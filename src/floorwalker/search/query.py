@@ -84,7 +84,7 @@ class Query:
 
     def is_met(self) -> bool:
         """Whether some product has every word."""
-        return not self.unknown() and self.scored.words.max(initial=0) == self.n_words
+        return not self.unknown() and self.scored.most_words == self.n_words
 
     def is_in_catalog(self) -> bool:
         """Whether it is met, and spelt as the catalog spells."""
@@ -113,14 +113,14 @@ class Query:
 
         def odds(place: int) -> float:
             term = self.words[place].term
-            heads, uses = (index.count(index.terms.number(sign + term)) for sign in (HEAD, ""))
+            heads, uses = (index.count(index.term_number(sign + term)) for sign in (HEAD, ""))
             return (heads + 0.5) / (uses + 1) * HEAD_PLACE_GAIN ** (-place if language.head_first else place)
 
         return max(places, key=odds, default=None)
 
     def _add(self, term: str, covers: int, share: float, bonus: float = 0.0) -> bool:
         """Add a clause if any product has the term."""
-        number = self.index.terms.number(term)
+        number = self.index.term_number(term)
         if number == UNKNOWN or not covers:
             return False
         self.clauses.append(Clause(number, covers, share, bonus))
@@ -141,7 +141,7 @@ class Query:
     def _add_codes(self) -> None:
         """The whole query, or any spaceless part of it with a digit, may be a SKU or the beginning of one."""
         whole = squash(self.text)
-        self.exact_code = self.index.terms.number(CODE + whole)
+        self.exact_code = self.index.term_number(CODE + whole)
         self._add(CODE + whole, self._covers(0, len(self.words)), 1.0)
         for part in set(self.text.split()):
             code = squash(part)
@@ -157,7 +157,7 @@ class Query:
         if code in self.index.terms or re.fullmatch(r"\d+(x\d+)+", code):
             return False
         clauses = [clause._replace(covers=clause.covers & covers) for clause in self.clauses if clause.covers & covers]
-        return self.index.score(clauses, [0.0] * self.n_words).words.max(initial=0) < covers.bit_count()
+        return self.index.score(clauses, [0.0] * self.n_words).most_words < covers.bit_count()
 
     def _add_code_completions(self, code: str, covers: int) -> None:
         # A bare number is completed among SKUs alone: in a title, 2026 is not an unfinished 20265.

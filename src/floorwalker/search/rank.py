@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from floorwalker.search.features import ranker_inputs
-from floorwalker.search.kernels import top
+from floorwalker.search.kernels import top_in_tiers
 from floorwalker.search.profile import Profile
-from floorwalker.search.retrieve import Candidates, Matches
+from floorwalker.search.relevance import Candidates
+from floorwalker.search.retrieve import Matches
 
-RANKED = 100
-TIER_GAP = 1e4  # wider than any difference of scores
+RANKED, PERSONALIZED = 100, 1000
 
 # The personal part of the untrained ranking, in the units of `Candidates.relevance`.
 MET_WEIGHT = 2.0  # times the log of the shopper's actions on the product
@@ -39,17 +39,27 @@ def untrained(
     """The first `depth` by fixed weights. It also chooses what NAM gets to see."""
     scores = untrained_scores(matches, candidates, profile)
     scores = scores if lifts is None else scores + lifts
-    places = in_order(scores, candidates.tiers, depth)
+    places = top_in_tiers(scores, candidates.tiers, depth)
     return Ranking(places, scores[places], "text" if matches.query.text else "popular")
 
 
 def untrained_scores(matches: Matches, candidates: Candidates, profile: Profile) -> np.ndarray:
+    """Of very many candidates, only the most relevant and those that the shopper has met get a personal part."""
     if profile.is_empty:
         return candidates.relevance
-    products = candidates.products
+    met = profile.met(candidates.products, profile.likings)
+    if len(met) <= PERSONALIZED:
+        return candidates.relevance + _personal(matches, profile, candidates.products, met)
+    is_listed = met > 0
+    is_listed[top_in_tiers(candidates.relevance, candidates.tiers, PERSONALIZED)] = True
+    listed, scores = is_listed.nonzero()[0], candidates.relevance.copy()
+    scores[listed] += _personal(matches, profile, candidates.products[listed], met[listed])
+    return scores
+
+
+def _personal(matches: Matches, profile: Profile, products: np.ndarray, met: np.ndarray) -> np.ndarray:
     return (
-        candidates.relevance
-        + MET_WEIGHT * np.log1p(profile.met(products, profile.likings))
+        MET_WEIGHT * np.log1p(met)
         + BRAND_WEIGHT * profile.recent_share(matches.snapshot.products.brands, products)
         + SIMILAR_WEIGHT * profile.similarity(products)
         + AFFINITY_WEIGHT * profile.leaning(products)
@@ -68,9 +78,9 @@ def rank(
 
     `lifts` are added to the scores of either ranking.
     """
+    if matches.snapshot.ranker is None or not matches.query.text or not len(candidates.products):
+        return untrained(matches, candidates, profile, depth, lifts)
     ranking = untrained(matches, candidates, profile, max(depth, ranked), lifts)
-    if matches.snapshot.ranker is None or not matches.query.text or not len(ranking.places):
-        return ranking
     best = candidates.take(ranking.places[:ranked])
     try:
         learned = np.asarray_chkfinite(matches.snapshot.ranker.score(*ranker_inputs(matches, best, profile)).rank)
@@ -78,12 +88,8 @@ def rank(
         logger.error("The ranker failed, so the text ranking is served: %r", error)
         return ranking._replace(failed=True)
     learned = learned if lifts is None else learned + lifts[ranking.places[:ranked]]
-    order = in_order(learned, best.tiers, ranked)
+    order = top_in_tiers(learned, best.tiers, ranked)
     # The rest keep their order, on a scale that carries on from the ranker's.
     rest = ranking.scores[len(order) :] - ranking.scores[len(order) - 1] + learned.min()
     places = np.concatenate([ranking.places[order], ranking.places[len(order) :]])
     return Ranking(places, np.concatenate([learned[order], rest]), "nam")
-
-
-def in_order(scores: np.ndarray, tiers: np.ndarray, depth: int) -> np.ndarray:
-    return top(scores - TIER_GAP * tiers.astype(np.float64), depth)

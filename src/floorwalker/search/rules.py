@@ -5,7 +5,8 @@ import numpy as np
 from floorwalker.search.kernels import places_in
 from floorwalker.search.products import Products
 from floorwalker.search.rank import Ranking
-from floorwalker.search.retrieve import Candidates, Matches, Tier
+from floorwalker.search.relevance import MATCH, PARTIAL, Candidates
+from floorwalker.search.retrieve import Matches
 from floorwalker.search.rulebook import Wishes
 from floorwalker.search.selection import select, sold_out
 
@@ -27,22 +28,24 @@ def with_pinned(matches: Matches, wishes: Wishes) -> Candidates:
 def lifts(products: Products, variants: np.ndarray, wishes: Wishes) -> np.ndarray | None:
     """What boosts add to the score of each variant."""
     return (
-        np.sum([lift * target.covers(products, variants) for target, lift in wishes.boosts], 0)
+        np.sum([lift * target.covers(products, variants) for target, lift in wishes.boosts], 0, np.float32)
         if wishes.boosts
         else None
     )
 
 
-def seat_pinned(products: Products, variants: np.ndarray, ranking: Ranking, wishes: Wishes) -> Ranking:
+def seat_pinned(
+    products: Products, candidates: Candidates, variants: np.ndarray, ranking: Ranking, wishes: Wishes
+) -> Ranking:
     """Move the pinned products among `variants` to their places, unless they are sold out."""
     if not wishes.seats:
         return ranking
     pinned = np.array(list(wishes.seats), np.int32)
-    turns = places_in(pinned, products.product_of[variants]) * ~sold_out(products, variants)
+    turns = places_in(pinned, candidates.products) * ~sold_out(products, variants)
     places = turns.nonzero()[0]
-    seats, seat = {}, -1
+    seats, seat, others = {}, -1, np.count_nonzero(candidates.tiers < PARTIAL) - len(places)
     for place in places[turns[places].argsort()].tolist():
-        seat = seats[place] = max(seat + 1, wishes.seats[pinned[turns[place] - 1]])
+        seat = seats[place] = min(max(seat + 1, wishes.seats[pinned[turns[place] - 1]]), others + len(seats))
     return _seated(ranking, seats)._replace(pinned=seats)
 
 
@@ -51,7 +54,7 @@ def seat_newcomer(matches: Matches, candidates: Candidates, ranking: Ranking) ->
     arrivals, places = matches.snapshot.arrivals, ranking.places
     if not arrivals.any_new or not matches.query.text or len(places) <= NEWCOMER_SEAT:
         return ranking
-    is_due = arrivals.is_new[candidates.products] & (candidates.tiers <= Tier.MATCH)
+    is_due = arrivals.is_new[candidates.products] & (candidates.tiers <= MATCH)
     is_due &= matches.type_match(candidates.products) >= np.float32(matches.confidence)
     if not is_due.any() or is_due[places[: NEWCOMER_SEAT + 1]].any():
         return ranking
@@ -62,10 +65,14 @@ def seat_newcomer(matches: Matches, candidates: Candidates, ranking: Ranking) ->
 
 
 def _seated(ranking: Ranking, seats: dict[int, int]) -> Ranking:
-    """Put candidates at the given distances from the top, which ascend. Each takes the score of its neighbour."""
+    """Put candidates at the given distances from the top, which ascend. Each takes the score of its neighbour.
+
+    A seat beyond the end of the ranking is on a later page.
+    """
     ranked = [row for row in zip(ranking.places.tolist(), ranking.scores.tolist(), strict=True) if row[0] not in seats]
     for place, seat in seats.items():
-        ranked.insert(seat, (place, ranked[min(seat, len(ranked) - 1)][1] if ranked else 0.0))
+        if seat <= len(ranked):
+            ranked.insert(seat, (place, ranked[min(seat, len(ranked) - 1)][1] if ranked else 0.0))
     return ranking._replace(
         places=np.array([row[0] for row in ranked], np.intp), scores=np.array([row[1] for row in ranked])
     )

@@ -16,9 +16,10 @@ from floorwalker.search.highlight import Highlighter
 from floorwalker.search.kernels import top
 from floorwalker.search.profile import Profile
 from floorwalker.search.rank import RANKED, Ranking, rank
-from floorwalker.search.retrieve import BURIED, SOLD_OUT, Candidates, Matches, Tier, retrieve
+from floorwalker.search.relevance import BURIED, PARTIAL, SOLD_OUT, Candidates
+from floorwalker.search.retrieve import MOST_LOOSER, Matches, retrieve
 from floorwalker.search.rulebook import Wishes
-from floorwalker.search.rules import lifts, seat_newcomer, seat_pinned, with_pinned
+from floorwalker.search.rules import NEWCOMER_SEAT, lifts, seat_newcomer, seat_pinned, with_pinned
 from floorwalker.search.selection import (
     Selection,
     holds,
@@ -42,6 +43,9 @@ class Offers(NamedTuple):
     def take(self, places: np.ndarray) -> Offers:
         return Offers(self.candidates.take(places), self.variants[places])
 
+    def extend(self, more: Offers) -> Offers:
+        return Offers(self.candidates.extend(more.candidates), np.concatenate([self.variants, more.variants]))
+
 
 def search(view: View, request: SearchRequest) -> Results:
     products, end = view.snapshot.products, request.offset + request.limit
@@ -61,17 +65,16 @@ def search(view: View, request: SearchRequest) -> Results:
         return found
 
     profile = Profile(view.snapshot, view.shopper(request, search_id))
-    explaining = (profile, wishes) if request.explain else None
     if request.sort:
         ranking = _sorted(matches, offers, request.sort, end)
+    elif request.fill and not request.offset and found.total < request.limit:
+        offers = offers.extend(_looser(matches, condition, wishes, request.limit))
+        ranking = _ranked(matches, offers, profile, wishes, end, min(found.total + RANKED_LOOSER, RANKED))
     else:
         ranking = _ranked(matches, offers, profile, wishes, end, RANKED)
-    found.hits = _hits(matches, offers, ranking, slice(request.offset, end), explaining)
-    if (room := request.limit - len(found.hits)) and request.fill and not request.offset and not request.sort:
-        offers = _looser(matches, condition, wishes)
-        filling = _ranked(matches, offers, profile, wishes._replace(seats={}), room, RANKED_LOOSER)
-        ranking = ranking if found.hits else filling
-        found.hits += _hits(matches, offers, filling, slice(room), explaining)
+    found.hits = _hits(
+        matches, offers, ranking, slice(request.offset, end), (profile, wishes) if request.explain else None
+    )
     found.ranker, found.fallback = ranking.ranker, ranking.failed
     if request.highlight:
         highlighter = Highlighter(matches.query)
@@ -120,17 +123,21 @@ def _offers(
     tiers = candidates.tiers + SOLD_OUT * sold_out(products, selection.variants)
     if wishes.buried:
         tiers += BURIED * wishes.buried.covers(products, selection.variants)
-    return Offers(candidates._replace(tiers=tiers), selection.variants)
+    return Offers(candidates.in_tiers(tiers), selection.variants)
 
 
-def _looser(matches: Matches, condition: Filter | None, wishes: Wishes) -> Offers:
-    """What may fill a short first page."""
-    candidates = matches.looser
-    if wishes.seats:
-        candidates = candidates.take(~np.isin(candidates.products, list(wishes.seats)))
-    return _offers(
-        matches, candidates, wishes.select(matches.snapshot.products, candidates.products, condition), wishes
-    )
+def _looser(matches: Matches, condition: Filter | None, wishes: Wishes, enough: int) -> Offers:
+    """What may fill a short first page. The best few will do, unless filters leave too few of them."""
+
+    def offered(candidates: Candidates) -> Offers:
+        if wishes.seats:
+            candidates = candidates.take(~np.isin(candidates.products, list(wishes.seats)))
+        selection = wishes.select(matches.snapshot.products, candidates.products, condition)
+        return _offers(matches, candidates, selection, wishes)
+
+    offers = offered(matches.looser)
+    is_enough = len(offers.variants) >= enough or len(matches.looser.products) < MOST_LOOSER
+    return offers if is_enough else offered(matches.all_looser())
 
 
 def _sorted(matches: Matches, offers: Offers, sort: str, depth: int) -> Ranking:
@@ -139,28 +146,27 @@ def _sorted(matches: Matches, offers: Offers, sort: str, depth: int) -> Ranking:
 
 
 def _ranked(matches: Matches, offers: Offers, profile: Profile, wishes: Wishes, depth: int, ranked: int) -> Ranking:
-    products, depth = matches.snapshot.products, max(depth, ranked) + len(wishes.seats)
+    products, depth = matches.snapshot.products, max(depth, NEWCOMER_SEAT + 1) + len(wishes.seats)
     ranking = rank(matches, offers.candidates, profile, depth, ranked, lifts(products, offers.variants, wishes))
-    return seat_pinned(products, offers.variants, seat_newcomer(matches, offers.candidates, ranking), wishes)
+    return seat_pinned(products, *offers, seat_newcomer(matches, offers.candidates, ranking), wishes)
 
 
 def _hits(
     matches: Matches, offers: Offers, ranking: Ranking, page: slice, explaining: tuple[Profile, Wishes] | None
 ) -> list[Hit]:
-    products, shown = matches.snapshot.products, offers.take(ranking.places[page])
-    columns = (
-        ranking.places[page],
-        shown.candidates.products,
-        ranking.scores[page],
-        shown.variants,
-        shown.candidates.tiers >= Tier.PARTIAL,
-    )
+    places = ranking.places[page]
+    columns = ranking.scores[page], offers.candidates.tiers[places] >= PARTIAL, places
+    described = matches.snapshot.products.described(offers.variants[places])
     hits = [
-        Hit(products.ids[product], score, products.record(variant), partial, pinned=place in ranking.pinned)
-        for place, product, score, variant, partial in zip(*(column.tolist() for column in columns), strict=True)
+        Hit(id_, score, fields, partial, None, None, place in ranking.pinned)
+        for (id_, fields), score, partial, place in zip(
+            described, *[column.tolist() for column in columns], strict=True
+        )
     ]
     if explaining:
-        for hit, explanation in zip(hits, explain(matches, *shown, ranking.ranker, *explaining), strict=True):
+        for hit, explanation in zip(
+            hits, explain(matches, *offers.take(places), ranking.ranker, *explaining), strict=True
+        ):
             hit.explanation = explanation
     return hits
 

@@ -82,7 +82,7 @@ class Judge:
                 unknown, letters = unknown + 1, letters + len(word.text)
         row = [*before[-1:], *words, *after[:1]]
         side_by_side = sum(
-            self._lift(index.count(index.terms.number(pair)), self._term(row[left]), self._term(row[right]))
+            self._lift(index.count(index.term_number(pair)), self._term(row[left]), self._term(row[right]))
             for left, right, pair in index.language.pairs(row)
         )
         return [known, frequency, spelling, new, unknown, letters, side_by_side, together]
@@ -97,4 +97,4 @@ class Judge:
     def _find_term(self, word: Word) -> int:
         """A synonym that no product has is stood in for by one that some do."""
         index = self._index
-        return max(map(index.terms.number, [word.term, *index.synonyms.get(word.term, ())]), key=index.count)
+        return max(map(index.term_number, [word.term, *index.synonyms.get(word.term, ())]), key=index.count)

@@ -56,7 +56,7 @@ def with_synonyms(index: TextIndex, groups: Sequence[Sequence[str]]) -> TextInde
     """The index as if it had been built with these groups too. It shares its arrays."""
     if not groups:
         return index
-    added = stand_ins(groups, index.language, lambda term: index.count(index.terms.number(term)))
+    added = stand_ins(groups, index.language, lambda term: index.count(index.term_number(term)))
     synonyms = index.synonyms | {key: [*index.synonyms.get(key, ()), *terms] for key, terms in added.items()}
     words = spelt_in(groups, index.language)
     parts = {field.name: getattr(index, field.name) for field in fields(index)} | {"synonyms": synonyms}

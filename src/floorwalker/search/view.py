@@ -7,11 +7,7 @@ import math
 import time
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable
-from threading import Lock
-from typing import Any, NamedTuple, TypeVar
-
-from cachetools import LRUCache
+from typing import NamedTuple
 
 from floorwalker.data.changes import Change, Erasure, Event, ProductChange, digest
 from floorwalker.data.clock import micros
@@ -20,10 +16,9 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.requests import Request, SearchRequest, filters_as_json
 from floorwalker.data.rules import Rules
 from floorwalker.search import paging
+from floorwalker.search.memo import Memo
 from floorwalker.search.rulebook import Rulebook
 from floorwalker.search.snapshot import Snapshot
-
-T = TypeVar("T")
 
 REMEMBERED_QUERIES = 20_000
 REMEMBERED_MATCHES = 2_000_000  # products, over all the queries whose retrieval is kept
@@ -35,27 +30,6 @@ class Shopper(NamedTuple):
     number: int  # in the snapshot, or UNKNOWN
     history: History
     now: int
-
-
-class Memo:
-    """The results most recently asked for, up to a total size. Safe to share between threads."""
-
-    def __init__(self, capacity: int, size_of: Callable[[Any], int] = lambda _: 1) -> None:
-        self._kept: LRUCache = LRUCache(capacity, lambda value: min(size_of(value), capacity))
-        self._lock = Lock()
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        kept = self.peek(key)
-        return self.put(key, compute()) if kept is None else kept
-
-    def peek(self, key: Hashable) -> Any:
-        with self._lock:
-            return self._kept.get(key)
-
-    def put(self, key: Hashable, value: T) -> T:
-        with self._lock:
-            self._kept[key] = value
-        return value
 
 
 class View:
@@ -164,7 +138,8 @@ class View:
         keys = list(dict.fromkeys(keys))
         parts = [histories.of_owner(self._number(key)) for key in keys]
         latest = (entry for key in keys for entry in self._actions.get(digest(key), [])[-LONGEST_HISTORY:])
-        if live := [action for at, action in latest if at <= position]:
+        n_products = len(self.snapshot.products)  # the view of a refresh, which shares the actions, may have more
+        if live := [action for at, action in latest if at <= position and action[0] < n_products]:
             parts.append(History.of(sorted(live, key=lambda action: action[-1])))
         return Shopper(number, History.merge(parts), now)
 

@@ -5,10 +5,12 @@ from contextlib import suppress
 from hashlib import blake2b
 from hmac import compare_digest
 from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 from litestar.connection import ASGIConnection
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
 from litestar.handlers import BaseRouteHandler
+from litestar.types import Scope
 
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.data.requests import KeyName
@@ -16,7 +18,7 @@ from floorwalker.server.addresses import Addresses
 from floorwalker.server.rates import Rates
 from floorwalker.shop import Shop, tokens
 
-ALGOLIA_KEY = "x-algolia-api-key"
+ALGOLIA_KEY = b"x-algolia-api-key"
 KEYS_REREAD = 1.0  # seconds, after which a rotated key is noticed
 WEEK = 7 * 86_400
 
@@ -39,8 +41,10 @@ class Door:
         self._keys, self._read_at = shop.keys(), time.monotonic()
         self.addresses, self.rates = Addresses(settings.proxies), Rates(settings.requests_per_minute)
 
-    def admit(self, connection: ASGIConnection) -> Caller:
-        key, address = _key_of(connection), self.addresses.of(connection)
+    def admit(self, scope: Scope) -> Caller:
+        if time.monotonic() > self._read_at + KEYS_REREAD:
+            self._reread_keys()
+        key, address = _key_of(scope), self.addresses.of(scope)
         if self._is("admin", key):
             return ADMIN
         self.rates.charge(address)
@@ -54,17 +58,18 @@ class Door:
         stands_for = f"{self._keys.token} {time.time() // WEEK} {address}"
         return Caller(False, user, blake2b(stands_for.encode(), digest_size=8).hexdigest(), address)
 
-    def _is(self, name: KeyName, key: str) -> bool:
-        if time.monotonic() > self._read_at + KEYS_REREAD:
-            self._read_at = time.monotonic()
-            with suppress(InputError, ShopError):  # a half-made edit of the file must not stop the shop
-                self._keys = self._shop.keys()
-        return any(compare_digest(key.encode(), known.encode()) for known in self._keys.accepted(name))
+    def _reread_keys(self) -> None:
+        self._read_at = time.monotonic()
+        with suppress(InputError, ShopError):  # a half-made edit of the file must not stop the shop
+            self._keys = self._shop.keys()
+
+    def _is(self, name: KeyName, key: bytes) -> bool:
+        return any([compare_digest(key, known.encode()) for known in self._keys.accepted(name)])  # noqa: C419
 
 
 async def needs_key(connection: ASGIConnection, _: BaseRouteHandler) -> None:
     """Runs before the body is read, and notes who is calling."""
-    connection.state.caller = connection.app.state.door.admit(connection)
+    connection.state.caller = connection.app.state.door.admit(connection.scope)
 
 
 async def needs_admin_key(connection: ASGIConnection, handler: BaseRouteHandler) -> None:
@@ -81,10 +86,15 @@ def needs_admin(caller: Caller, what: str) -> None:
         raise PermissionDeniedException(f"{what} needs the admin key")
 
 
-def _key_of(connection: ASGIConnection) -> str:
+def _key_of(scope: Scope) -> bytes:
     """Algolia's clients send it in a header of their own or, from a browser, in the query string."""
-    scheme, _, key = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
+    headers = dict(scope["headers"])
+    scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+    if scheme.lower() == b"bearer":
         return key.strip()
-    in_query = (value for name, value in connection.query_params.items() if name.lower() == ALGOLIA_KEY)
-    return connection.headers.get(ALGOLIA_KEY) or next(in_query, "")
+    in_query = (
+        value
+        for name, value in parse_qsl(scope["query_string"].decode("latin-1"))
+        if name.lower().encode() == ALGOLIA_KEY
+    )
+    return headers.get(ALGOLIA_KEY) or next(in_query, "").encode()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from litestar.connection import ASGIConnection
+from litestar.types import Scope
 
 from floorwalker.data.errors import InputError
 
@@ -20,10 +20,10 @@ class Addresses:
             raise InputError(f"settings.toml: proxies: {error}") from None
         self._origin = lru_cache(REMEMBERED)(self._find_origin)
 
-    def of(self, connection: ASGIConnection) -> str | None:
+    def of(self, scope: Scope) -> str | None:
         """None if it began on this machine."""
-        forwarded = ",".join(connection.headers.getall("x-forwarded-for", ()))
-        return self._origin(connection.client.host if connection.client else "", forwarded[-256:])
+        forwarded = b",".join([value for name, value in scope["headers"] if name == b"x-forwarded-for"])
+        return self._origin((scope["client"] or ("",))[0], forwarded[-256:].decode("latin-1"))
 
     def _find_origin(self, peer: str, forwarded: str) -> str | None:
         """Each proxy appends whom it heard from. Whatever is left of the last stranger is that stranger's own word."""

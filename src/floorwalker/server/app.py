@@ -15,6 +15,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 
 from floorwalker.server import admin, algolia, console, public, status, traffic
 from floorwalker.server.access import Door, needs_admin_key, needs_key
+from floorwalker.server.express import express
 from floorwalker.server.metrics import counting
 from floorwalker.server.pages import PageWriter
 from floorwalker.server.refusals import Refusable, refuse
@@ -39,7 +40,7 @@ def create_app(folder: Path) -> Litestar:
             *status.routes,
             algolia.router,
             console.router,
-            Router("/v1", route_handlers=public.routes, guards=[needs_key], security=secured),
+            Router("/v1", route_handlers=public.routes, guards=[needs_key], middleware=[express], security=secured),
             Router(
                 "/v1/admin", route_handlers=[*admin.routes, *traffic.routes], guards=[needs_admin_key], security=secured
             ),

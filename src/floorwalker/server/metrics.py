@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import cache
 from typing import Any
 
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
@@ -22,9 +23,14 @@ EVENTS = Counter("floorwalker_events", "Events stored")
 PAGES = Counter("floorwalker_pages", "Shown pages, stored or dropped for want of a working log", ["fate"])
 
 
+@cache
+def _labelled(metric: Any, *labels: object) -> Any:
+    return metric.labels(*labels)
+
+
 def count_answer(request: Request, found: Any) -> None:
     if isinstance(found, Results) and found.hits:
-        RANKINGS.labels(found.ranker).inc()
+        _labelled(RANKINGS, found.ranker).inc()
         if found.fallback and not isinstance(request, RecommendRequest):
             RANKER_FAILURES.inc()
 
@@ -38,8 +44,8 @@ def counting(app: ASGIApp) -> ASGIApp:
         async def noting(message: Message) -> None:
             if message["type"] == "http.response.start":
                 route = scope.get("path_template", "other")
-                REQUESTS.labels(route, message["status"]).inc()
-                SECONDS.labels(route).observe(time.perf_counter() - started)
+                _labelled(REQUESTS, route, message["status"]).inc()
+                _labelled(SECONDS, route).observe(time.perf_counter() - started)
             await send(message)
 
         await app(scope, receive, noting)

@@ -44,6 +44,7 @@ def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[],
 
 def _load(folder: Path) -> Litestar:
     gc.freeze()  # or every full collection would walk the imported libraries, while requests wait
+    gc.set_threshold(20_000, 20, 20)  # a request leaves hardly any cycles, but many objects that are remembered
     Thread(target=_stop_with_parent, daemon=True).start()
     return create_app(folder)
 

@@ -23,8 +23,8 @@ async def ready(request: Request) -> dict[str, str]:
 def prometheus(request: Request) -> Response[bytes]:
     """From another machine, it needs the admin key."""
     door = request.app.state.door
-    if door.addresses.of(request) is not None:
-        needs_admin(door.admit(request), "From another machine, this route")
+    if door.addresses.of(request.scope) is not None:
+        needs_admin(door.admit(request.scope), "From another machine, this route")
     return Response(metrics.exposition(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
 

@@ -313,7 +313,7 @@ class Shop:
     def analytics(
         self, *, days: int = 30, until: date | str | None = None, timezone: str = "UTC", limit: int = 20
     ) -> Traffic:
-        """What shoppers searched for in the `days` up to `until`, by default the newest event's, and what came of it."""
+        """What shoppers searched for in the `days` up to `until`, or the newest event, and what came of it."""
         request = checked(TrafficRequest, days=days, until=until, timezone=timezone, limit=limit)
         return report_traffic(self._folder, request, self._follower)
 

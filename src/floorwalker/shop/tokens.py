@@ -14,7 +14,7 @@ def sign(key: str, user: str, hours: float) -> str:
     return jwt.encode({"sub": user, "exp": int(time.time() + 3600 * hours)}, jwt.Key.load(key, ALGORITHM), ALGORITHM)
 
 
-def verify(keys: Iterable[str], token: str) -> str | None:
+def verify(keys: Iterable[str], token: bytes) -> str | None:
     """The customer, if one of the keys signed the token and it has not expired."""
     for key in keys:
         with suppress(jwt.InvalidTokenError):
