@@ -1,0 +1,98 @@
+"""Floorwalker beside Meilisearch and OpenSearch, each in turn under the same load. Run it on an idle machine.
+
+    micromamba create -p PEERS -c conda-forge meilisearch opensearch
+    python benchmarks/peers.py DATA PEERS
+
+It needs `wrk`. DATA has the `homedepot` and `groceries` tasks. The third shop is simulated.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import peer_cases
+from peer_engines import ENGINES, Engine
+from reporting import print_table
+
+from floorwalker.metrics import ndcg
+
+CONNECTIONS = 8
+MOST_A_SECOND = 6000  # so many distinct queries are made
+PROBES = 1500
+
+
+def load(engine: Engine, asked: list[tuple[str, str | None]], seconds: int) -> dict[str, float]:
+    (engine.folder / "requests").write_text("".join(json.dumps(engine.body(*one)) + "\n" for one in asked))
+    headers = [
+        part for name in ("Authorization", "Content-Type") for part in ("-H", f"{name}: {engine.client.headers[name]}")
+    ]
+    command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "30s", *headers]
+    command += ["-s", Path(__file__).with_name("peer_load.lua"), f"{engine.client.base_url}{engine.route}"]
+    found = json.loads(
+        subprocess.check_output([*command, "--", engine.folder / "requests"], text=True).splitlines()[-1]
+    )
+    assert not found["failed"], found
+    assert found["requests"] < len(asked), "The queries ran out, so some were repeated"
+    return {
+        "a second": round(found["requests"] / found["seconds"]),
+        "p50": round(found["p50"], 1),
+        "p99": round(found["p99"], 1),
+    }
+
+
+def quality(engine: Engine) -> float:
+    probes = random.Random(0).sample(engine.case.probes, min(PROBES, len(engine.case.probes)))
+
+    def score(probe: dict, body: dict) -> float:
+        gains = [probe["relevant"].get(id_, 0) for id_ in engine.ids(engine.post(engine.route, json=body))[:10]]
+        return ndcg(gains, 10, list(probe["relevant"].values()))
+
+    scores = [[score(probe, body) for body in engine.ways(probe["query"], probe.get("user"))] for probe in probes]
+    return np.mean(scores, axis=0).max()
+
+
+def measure(engine: Engine, first_time: list, repeating: list, seconds: int) -> dict:
+    """Half of the first-time queries warm it up, for as long as it is then timed."""
+    indexing, half = engine.index(), len(first_time) // 2
+    with engine.running(engine.route, engine.body(*first_time[0])) as starting:
+        load(engine, first_time[:half], seconds)
+        timed = {"new": load(engine, first_time[half:], seconds), "repeating": load(engine, repeating, seconds)}
+        return (
+            {"Shop": engine.case.name, "Engine": engine.name}
+            | {f"{traffic}, {name}": figure for traffic, figures in timed.items() for name, figure in figures.items()}
+            | {"MB": round(engine.megabytes()), "index s": round(indexing, 1), "start s": round(starting, 1)}
+            | {"NDCG@10": round(quality(engine), 3)}
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("peers", type=Path)
+    parser.add_argument("--shops", nargs="+", default=["homedepot", "groceries", "simulated"])
+    parser.add_argument("--engines", nargs="+", default=list(ENGINES), choices=ENGINES)
+    parser.add_argument("--seconds", type=int, default=10)
+    args, rows = parser.parse_args(), []
+    cases = {
+        "homedepot": lambda: peer_cases.task(args.data / "homedepot"),
+        "groceries": lambda: peer_cases.task(args.data / "groceries", peer_cases.FACETS),
+        "simulated": lambda: peer_cases.simulated(1_000_000),
+    }
+    for case in (cases[name]() for name in args.shops):
+        count = MOST_A_SECOND * args.seconds
+        first_time, repeating = case.first_time(2 * count), case.repeating(5 * count)
+        for name in args.engines:
+            with tempfile.TemporaryDirectory() as scratch:
+                (folder := Path(scratch) / name).mkdir()
+                engine = ENGINES[name](case, folder, args.peers.absolute() / "bin")
+                rows.append(measure(engine, first_time, repeating, args.seconds))
+            print(rows[-1], flush=True)
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()
