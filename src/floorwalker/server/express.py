@@ -1,4 +1,4 @@
-"""A short cut for well-formed questions, past Litestar's parameter handling, which costs a third of a search.
+"""A short cut for well-formed questions, past Litestar's parameter handling, which took a sixth of a request.
 
 Anything else goes on to the route's handler, so that refusals are worded in one place.
 """
