@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -132,7 +133,11 @@ def main() -> None:
     formats = ["csv", "parquet", "metarank", "ga4"]
     parser.add_argument("--formats", nargs="+", choices=formats, default=formats)
     options = parser.parse_args()
-    rows = [row for format_ in options.formats for count in options.events for row in measure(format_, count)]
+    rows = []
+    for format_, count in product(options.formats, options.events):
+        for row in measure(format_, count):
+            print(*row.values(), sep="\t", file=sys.stderr)  # a full run is long
+            rows.append(row)
     from reporting import print_table
 
     print_table(rows)
