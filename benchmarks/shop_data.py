@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from floorwalker.build.pipeline import Builder
+from floorwalker.data.activity import Activity
 from floorwalker.data.catalog import clean_catalog
 from floorwalker.data.events import COLUMNS, clean_events
 from floorwalker.data.settings import Settings
@@ -19,7 +20,8 @@ def read_catalog(task: Path) -> pl.DataFrame:
 
 def builder_of(catalog: pl.DataFrame, events: pl.DataFrame | None = None) -> Builder:
     log = pl.DataFrame(schema=COLUMNS) if events is None else clean_events(Table.of(events, "events"))
-    return Builder(clean_catalog(Table.of(catalog, "catalog")), log, Settings())
+    catalog = clean_catalog(Table.of(catalog, "catalog"))
+    return Builder(catalog, Activity.of(catalog, log), Settings())
 
 
 def view_of(catalog: pl.DataFrame, events: pl.DataFrame | None = None) -> View:

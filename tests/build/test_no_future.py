@@ -10,6 +10,7 @@ from logs import CATALOG, at_random, searches
 from floorwalker.build.lessons import prepare_lessons
 from floorwalker.build.pipeline import Builder, later_searches
 from floorwalker.build.progress import silently
+from floorwalker.data.activity import Activity
 from floorwalker.data.catalog import clean_catalog
 from floorwalker.data.events import clean_events
 from floorwalker.data.settings import Settings
@@ -19,7 +20,8 @@ from floorwalker.search.features import FEATURES
 
 
 def rows_from(events, folder):
-    builder = Builder(clean_catalog(read_table(CATALOG)), clean_events(read_table(events)), Settings())
+    catalog = clean_catalog(read_table(CATALOG))
+    builder = Builder(catalog, Activity.of(catalog, clean_events(read_table(events))), Settings())
     later = later_searches(builder.activity)
     earlier = builder.snapshot(builder.activity.before(later["time"][0]), "")
     return prepare_lessons(earlier, builder.activity, later, folder, silently).partitions

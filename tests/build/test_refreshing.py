@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from floorwalker.build import refreshing
 from floorwalker.build.arrivals import note_arrivals
 from floorwalker.build.pipeline import Builder
+from floorwalker.data.activity import Activity
 from floorwalker.data.catalog import COLUMNS, with_all_columns
 from floorwalker.data.events import COLUMNS as EVENT_COLUMNS
 from floorwalker.data.ids import IdMap, Strings
@@ -50,7 +51,7 @@ def frame(rows):
 
 
 def built(rows):
-    builder = Builder(frame(rows), pl.DataFrame(schema=EVENT_COLUMNS), SETTINGS)
+    builder = Builder(frame(rows), Activity.of(frame(rows), pl.DataFrame(schema=EVENT_COLUMNS)), SETTINGS)
     snapshot = builder.snapshot(builder.activity, "")
     return replace(snapshot, arrivals=note_arrivals(snapshot, None))
 

@@ -7,9 +7,10 @@ import polars as pl
 
 from floorwalker.analytics.excerpt import Excerpt
 from floorwalker.analytics.orders import IS_RETURN, order_lines, with_browsers
-from floorwalker.data.activity import PURCHASE_WINDOW, attribute, logins_of, shopper_of
+from floorwalker.data.activity import PURCHASE_WINDOW, attribute
 from floorwalker.data.catalog import named_rows, product_numbers
 from floorwalker.data.history import DAY
+from floorwalker.data.numbering import logins_of, shopper_of
 from floorwalker.data.pages import searches_shown
 
 IDS = "user", "visitor", "sender", "search_id"

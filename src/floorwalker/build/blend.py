@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from scipy import optimize, special
 
+from floorwalker.build.log import Log, Part, gathered
 from floorwalker.build.progress import Progress, tracked
 from floorwalker.build.replay import shopper_at
-from floorwalker.data.activity import Activity
 from floorwalker.data.history import STRENGTHS
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.metrics import ndcg
@@ -24,26 +26,31 @@ RIVALS = 200  # the products that a chosen one is compared with
 PRIOR = 2.0  # how firmly the weights are held to the default
 
 
-def next_choices(earlier: Snapshot, activity: Activity, cut: int) -> pl.DataFrame:
+def next_choices(earlier: Snapshot, log: Log, cut: int) -> pl.DataFrame:
     """What shoppers with a past newly chose from `cut` on: purchases and good ratings, if there are enough."""
-    actions = activity.actions.drop_nulls("shopper").filter(pl.col("time") > pl.min("time").over("shopper"))
-    liked = actions.filter((pl.col("rating") >= earlier.learned.lowest_liked).fill_null(True))
     for least in (STRENGTHS["purchase"], 0):
-        cases = liked.filter(pl.col("strength") >= least).unique(
-            ["shopper", "product"], keep="first", maintain_order=True
-        )
-        if (cases := cases.filter(pl.col("time") >= cut)).height >= LEAST_CASES:
+        cases = gathered(log, partial(_first_choices, earlier.learned.lowest_liked, least, cut))
+        if cases.height >= LEAST_CASES:
             break
     # One case for each shopper first, so that the busiest do not set the blend for everyone.
-    cases = cases.sample(fraction=1, shuffle=True, seed=0).sort(
-        pl.int_range(pl.len()).over("shopper"), maintain_order=True
+    cases = (
+        cases.sort("time", maintain_order=True)
+        .sample(fraction=1, shuffle=True, seed=0)
+        .sort(pl.int_range(pl.len()).over("shopper"), maintain_order=True)
     )
-    most = int(np.clip(MOST_SCORES // activity.n_products, LEAST_CASES, MOST_CASES))
+    most = int(np.clip(MOST_SCORES // log.n_products, LEAST_CASES, MOST_CASES))
     return (
         cases.head(most)
         .sort("time", maintain_order=True)
         .select(pl.col("user", "visitor").fill_null(UNKNOWN), "time", "product")
     )
+
+
+def _first_choices(lowest_liked: float, least: float, cut: int, part: Part) -> pl.DataFrame:
+    actions = part.actions.drop_nulls("shopper").filter(pl.col("time") > pl.min("time").over("shopper"))
+    liked = actions.filter((pl.col("rating") >= lowest_liked).fill_null(True), pl.col("strength") >= least)
+    firsts = liked.unique(["shopper", "product"], keep="first", maintain_order=True)
+    return firsts.filter(pl.col("time") >= cut).select("shopper", "user", "visitor", "time", "product")
 
 
 def train_blend(earlier: Snapshot, cases: pl.DataFrame, progress: Progress) -> tuple[np.ndarray, dict[str, float]]:

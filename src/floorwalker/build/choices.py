@@ -2,27 +2,47 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
-from floorwalker.data.activity import Activity
+from floorwalker.build.log import Log, Part, summed
+from floorwalker.build.queries import keys_of
 from floorwalker.data.arrays import Ragged, Sparse, starts_of
 from floorwalker.data.history import DAY, STRENGTHS
 from floorwalker.data.ids import IdMap
 from floorwalker.search.learned import CHOICE_FEATURES, Choices
+from floorwalker.search.query import UNMATCHED
 
 # A product matches a query whose words it lacks if this many shoppers, and this share of choices, went to it.
 OFTEN_SHOPPERS, OFTEN_SHARE = 2, 0.1
 HALF_LIFE = 14 * DAY
 PER_QUERY, PER_PHRASE = 500, 40  # products kept
+# What followed a few hopeless queries says nothing of the next one. It takes so many, and so many for each product.
+LEAST_UNMATCHED, LEAST_UNMATCHED_EACH = 50, 3
+_PLACE = pl.col("position").fill_null(-1)
 
 
-def expected_clicks(outcomes: pl.DataFrame) -> pl.DataFrame:
+def click_rates(log: Log) -> pl.DataFrame:
+    """(`position`, `rate`), over the impressions that our ranking led to."""
+    counts = summed(log.map(_count_clicks), "position")
+    return counts.select("position", rate=pl.col("chosen") / pl.col("shown"))
+
+
+def _count_clicks(part: Part) -> pl.DataFrame:
+    return (
+        part.outcomes.filter("organic", "shown")
+        .group_by(_PLACE)
+        .agg(shown=pl.len(), chosen=(pl.col("strength") > 0).sum())
+    )
+
+
+def expected_clicks(outcomes: pl.DataFrame, rates: pl.DataFrame) -> pl.DataFrame:
     """The outcomes that our ranking led to, each with the click rate of its position as `expected`."""
-    is_chosen = pl.col("strength") > 0
-    rate = is_chosen.filter("shown").mean().over("position")
+    rate = _PLACE.replace_strict(rates["position"], rates["rate"], default=0.0, return_dtype=pl.Float64)
     return outcomes.filter("organic").with_columns(
-        expected=pl.when("shown").then(rate).otherwise(0.0), observed=is_chosen & pl.col("shown")
+        expected=pl.when("shown").then(rate).otherwise(0.0), observed=(pl.col("strength") > 0) & pl.col("shown")
     )
 
 
@@ -31,10 +51,17 @@ def appeal(observed: pl.Expr, expected: pl.Expr) -> pl.Expr:
     return ((observed + 2) / (expected + 2)).log()
 
 
-def tally_choices(activity: Activity, keys: pl.Series) -> pl.DataFrame:
+def tally_choices(log: Log, keys: pl.DataFrame, rates: pl.DataFrame) -> pl.DataFrame:
     """One row per query `key` and `product`. However often a shopper chooses it, they count once."""
-    outcomes = expected_clicks(activity.outcomes).join(activity.searches.with_columns(key=keys), on="search")
-    fading = 0.5 ** ((activity.now - pl.col("time")) / HALF_LIFE)
+    tallies = summed(log.map(partial(_tally, keys, rates, log.now)), "key", "product")
+    return tallies.sort("key", "votes", "shown", "product", descending=[False, True, True, False])
+
+
+def _tally(keys: pl.DataFrame, rates: pl.DataFrame, now: int, part: Part) -> pl.DataFrame:
+    searches = part.searches
+    searches = searches.select("search", "time", "chooser", key=keys_of(searches["query"], keys))
+    outcomes = expected_clicks(part.outcomes, rates).join(searches, on="search")
+    fading = 0.5 ** ((now - pl.col("time")) / HALF_LIFE)
     votes = pl.col("strength") / STRENGTHS["click"]
     return (
         outcomes.filter(pl.col("key") != "")
@@ -49,11 +76,10 @@ def tally_choices(activity: Activity, keys: pl.Series) -> pl.DataFrame:
             pl.sum("votes", "lately", "bought", "shown", "observed", "expected"),
             shoppers=(pl.col("votes") > 0).sum(),
         )
-        .sort("key", "votes", "shown", "product", descending=[False, True, True, False])
     )
 
 
-def build_choices(tallies: pl.DataFrame, phrases_of: dict[str, list[str]]) -> Choices:
+def build_choices(tallies: pl.DataFrame, phrases: pl.DataFrame) -> Choices:
     votes, lately = pl.col("votes"), pl.col("lately")
     table = tallies.with_columns(
         chosen=votes.log1p(),
@@ -71,21 +97,23 @@ def build_choices(tallies: pl.DataFrame, phrases_of: dict[str, list[str]]) -> Ch
         table.select(CHOICE_FEATURES).cast(pl.Float32).to_numpy(order="c", writable=True),
         table["often"].to_numpy(writable=True),
         keys["votes"].to_numpy().astype(np.float32),
-        *_by_phrase(table.filter(votes > 0), phrases_of),
+        *_by_phrase(table.filter(votes > 0), phrases),
     )
 
 
-def _by_phrase(table: pl.DataFrame, phrases_of: dict[str, list[str]]) -> tuple[IdMap, Sparse, np.ndarray]:
+def _by_phrase(table: pl.DataFrame, phrases: pl.DataFrame) -> tuple[IdMap, Sparse, np.ndarray]:
     """A phrase that leads to few products says much, and one that leads everywhere says little."""
     votes = pl.col("votes")
-    phrases = pl.DataFrame(list(phrases_of.items()), {"key": pl.String, "phrase": pl.List(pl.String)}, orient="row")
+    n_unmatched = phrases.filter(phrase=UNMATCHED).join(table, on="key", how="semi").height
+    is_pattern = (pl.col("queries") >= LEAST_UNMATCHED_EACH) & (n_unmatched >= LEAST_UNMATCHED)
     # The root keeps one very frequent query from speaking for every other that shares a word with it.
     shares = (
         table.select("key", "product", votes / votes.sum().over("key").sqrt())
-        .join(phrases.explode("phrase").drop_nulls().unique(), on="key")
+        .join(phrases, on="key")
         .group_by("phrase", "product")
-        .agg(votes.sum())
+        .agg(votes.sum(), queries=pl.len())
         .with_columns(share=votes / (votes.sum().over("phrase") + 1))
+        .filter((pl.col("phrase") != UNMATCHED) | is_pattern)
         .sort("phrase", "share", "product", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("phrase") < PER_PHRASE)
     )

@@ -7,73 +7,61 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from floorwalker.build.choices import build_choices, tally_choices
+from floorwalker.build.choices import build_choices, click_rates, tally_choices
+from floorwalker.build.log import Log, Part, gathered
 from floorwalker.build.neighbours import bought_together, similar_products
 from floorwalker.build.phrases import mapped
 from floorwalker.build.popularity import build_popularity
-from floorwalker.data.activity import Activity
+from floorwalker.build.queries import QueryKeys
+from floorwalker.build.workers import Workers
 from floorwalker.data.ids import UNKNOWN
-from floorwalker.merr import Factors, Feedback, MerrSvdpp
-from floorwalker.rose import ProductTypes, RobustCache
+from floorwalker.merr import Factors, Feedback
+from floorwalker.rose import ProductTypes
 from floorwalker.search.index import TextIndex
 from floorwalker.search.learned import Learned
 from floorwalker.search.products import Products
-from floorwalker.search.query import Query
 from floorwalker.search.snapshot import Snapshot
-from floorwalker.search.understand import rewrite
-from floorwalker.text import normalise
 
 CATALOG_VOTES = 3.0  # how many shoppers' choices the catalog's word on a phrase's type is worth
-LONGEST_QUERY = 512  # characters, as in a request
 
 
-class QueryKeys:
-    """Gives the spellings of one query one key, so that they share its history. Each is rewritten only once."""
-
-    def __init__(self, index: TextIndex, rewrites: RobustCache) -> None:
-        self.index, self.rewrites = index, rewrites
-        self.phrases: dict[str, list[str]] = {}  # by key
-        self._keys: dict[str, str] = {}
-
-    def of(self, queries: pl.Series) -> pl.Series:
-        return mapped(queries.str.head(LONGEST_QUERY), self._key)
-
-    def tally(self, activity: Activity) -> pl.DataFrame:
-        return tally_choices(activity, self.of(activity.searches["query"]))
-
-    def _key(self, text: str) -> str:
-        if (typed := normalise(text)) not in self._keys:
-            query = rewrite(Query(self.index, typed), self.rewrites)
-            self._keys[typed] = query.key
-            self.phrases.setdefault(query.key, query.phrases)
-        return self._keys[typed]
-
-
-def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, activity: Activity) -> Learned:
+def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, log: Log, factors: Factors | None) -> Learned:
     """`phrases` are the catalog's, as `build.phrases` gives them."""
-    tallies, lowest_liked = keys.tally(activity), _lowest_liked(activity.actions["rating"])
+    rates, lowest_liked = click_rates(log), _lowest_liked(gathered(log, _grades)["rating"])
+    tallies = tally_choices(log, keys.table(log), rates)
     return Learned(
         keys.rewrites,
         _product_types(products, keys.index, phrases, tallies),
         build_choices(tallies, keys.phrases),
-        build_popularity(activity, lowest_liked),
-        _factors(activity),
-        similar_products(activity, lowest_liked),
-        bought_together(activity),
+        build_popularity(log, rates, lowest_liked),
+        factors,
+        similar_products(log, lowest_liked),
+        bought_together(log),
         lowest_liked,
     )
 
 
-def recounted(snapshot: Snapshot, keys: QueryKeys, activity: Activity) -> Snapshot:
+def recounted(snapshot: Snapshot, keys: QueryKeys, log: Log) -> Snapshot:
     """With the counts that search uses brought up to date. That is quick, since no model is fitted again."""
-    lowest_liked = snapshot.learned.lowest_liked
+    rates, lowest_liked = click_rates(log), snapshot.learned.lowest_liked
+    tallies = tally_choices(log, keys.table(log), rates)
     learned = replace(
         snapshot.learned,
-        choices=build_choices(keys.tally(activity), keys.phrases),
-        popularity=build_popularity(activity, lowest_liked),
-        similar=similar_products(activity, lowest_liked),
+        choices=build_choices(tallies, keys.phrases),
+        popularity=build_popularity(log, rates, lowest_liked),
+        similar=similar_products(log, lowest_liked),
     )
-    return replace(snapshot, now=activity.now, learned=learned)
+    return replace(snapshot, now=log.now, learned=learned)
+
+
+def learn_factors(log: Log, workers: Workers) -> Factors | None:
+    users, items, ratings, strengths, times = (column.to_numpy(writable=True) for column in gathered(log, _feedback))
+    feedback = Feedback(users, items, ratings.astype(np.float32), strengths, times, len(log.owners), log.n_products)
+    return workers.fit_factors(feedback) if len(users) else None
+
+
+def _feedback(part: Part) -> pl.DataFrame:
+    return part.actions.select("shopper", "product", "rating", "strength", "time").drop_nulls("shopper")
 
 
 def _product_types(products: Products, index: TextIndex, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:
@@ -91,6 +79,10 @@ def _product_types(products: Products, index: TextIndex, phrases: pl.DataFrame, 
     return ProductTypes.fit(votes["key"], votes["type"], votes["votes"])
 
 
+def _grades(part: Part) -> pl.DataFrame:
+    return part.actions.select(pl.col("rating").unique())
+
+
 def _lowest_liked(ratings: pl.Series) -> float:
     """The middle of the scale. A scale is taken to begin at 1 or below, though no one has used its worst grades."""
     given = ratings.drop_nulls().to_numpy()
@@ -98,15 +90,3 @@ def _lowest_liked(ratings: pl.Series) -> float:
         return 3.0
     best = 1.0 if given.max() <= 1 and given.min() <= 0 else max(given.max(), 5.0)
     return float(min(given.min(), 1.0) + best) / 2
-
-
-def _factors(activity: Activity) -> Factors | None:
-    actions = activity.actions.drop_nulls("shopper")
-    if actions.is_empty():
-        return None
-    columns = (actions[name].to_numpy(writable=True) for name in ("shopper", "product", "rating", "strength", "time"))
-    users, items, ratings, strengths, times = columns
-    feedback = Feedback(
-        users, items, ratings.astype(np.float32), strengths, times, len(activity.owners), activity.n_products
-    )
-    return MerrSvdpp().fit_numbers(feedback)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from floorwalker.build.learning import QueryKeys, recounted
+from floorwalker.build.learning import recounted
+from floorwalker.build.log import Log
 from floorwalker.build.progress import Progress, tracked
+from floorwalker.build.queries import QueryKeys
 from floorwalker.build.replay import replay, shopper_at
+from floorwalker.build.scratch import new_folder
+from floorwalker.build.workers import HERE, Workers
 from floorwalker.data import arrays
-from floorwalker.data.activity import Activity
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam import Rows
 from floorwalker.search.snapshot import Snapshot
@@ -21,6 +25,8 @@ from floorwalker.search.view import View
 
 HELD_OUT, MOST_HELD_OUT = 0.1, 2000  # searches: once to stop training, and once more to judge the result
 WINDOWS = 8  # A ranker that trained on stale counts would not trust the fresh ones that it is served.
+# Each window costs a count of the whole log. In a long one, these searches are a brief spell, and little goes stale.
+MOST_RECOUNTED = 40_000_000  # events, over all windows
 LEAST_WINDOW = 500  # searches
 PARTITION = 2000
 LEAST_STRANGERS, STRANGER_EVERY = 0.02, 20  # a share of the searches; and one search in so many
@@ -34,22 +40,29 @@ class Lessons(NamedTuple):
 
 
 def prepare_lessons(
-    earlier: Snapshot, activity: Activity, searches: pl.DataFrame, folder: Path, progress: Progress
+    earlier: Snapshot, log: Log, searches: pl.DataFrame, folder: Path, progress: Progress, workers: Workers = HERE
 ) -> Lessons:
     """`searches` are replayable, and all come after the events that `earlier` learned from."""
     held = min(int(HELD_OUT * searches.height), MOST_HELD_OUT)
     training, stopping, judging = searches[: -2 * held], searches[-2 * held : -held], searches[-held:]
     training = _with_strangers(earlier, training)
-    windows = list(training.iter_slices(max(LEAST_WINDOW, -(-training.height // WINDOWS))))
-    views = _views(earlier, activity, [window["time"][0] for window in (*windows, stopping)])
-    partitions: list[Rows] = []
-    for window, view in zip(tracked(windows, "Replaying past searches", progress), views, strict=False):
-        for part in window.iter_slices(PARTITION):
-            if (rows := rows_of(view, part, np.random.default_rng(len(partitions)))) is not None:
-                arrays.save(rows, path := folder / f"part-{len(partitions)}")
-                partitions.append(arrays.load(Rows, path))
-    view = next(views)
-    return Lessons(partitions, rows_of(view, stopping), view.snapshot, judging)
+    n_windows = min(WINDOWS, max(2, MOST_RECOUNTED // log.n_events))
+    windows = list(training.iter_slices(max(LEAST_WINDOW, -(-training.height // n_windows))))
+    snapshots = _snapshots(earlier, log, [window["time"][0] for window in (*windows, stopping)], workers)
+    paths: list[Path | None] = []
+    for window in tracked(windows, "Replaying past searches", progress):
+        task = partial(_write_rows, workers.share(next(snapshots), View), folder)
+        paths += workers.map(task, enumerate(window.iter_slices(PARTITION), len(paths)))
+    partitions, snapshot = [arrays.load(Rows, path) for path in paths if path], next(snapshots)
+    return Lessons(partitions, rows_of(View(snapshot), stopping), snapshot, judging)
+
+
+def _write_rows(view: Callable[[], View], folder: Path, numbered: tuple[int, pl.DataFrame]) -> Path | None:
+    number, searches = numbered
+    if (rows := rows_of(view(), searches, np.random.default_rng(number))) is None:
+        return None
+    arrays.save(rows, path := new_folder(folder, "rows"))
+    return path
 
 
 def _with_strangers(snapshot: Snapshot, searches: pl.DataFrame) -> pl.DataFrame:
@@ -61,12 +74,12 @@ def _with_strangers(snapshot: Snapshot, searches: pl.DataFrame) -> pl.DataFrame:
     return searches.with_columns(pl.when(is_kept).then(pl.col("user", "visitor")).otherwise(UNKNOWN))
 
 
-def _views(earlier: Snapshot, activity: Activity, times: list[int]) -> Iterator[View]:
+def _snapshots(earlier: Snapshot, log: Log, times: list[int], workers: Workers) -> Iterator[Snapshot]:
     """The shop as it would have been served from each of these times on. `earlier` is that for the first."""
-    keys = QueryKeys(earlier.index, earlier.learned.rewrites)
-    yield View(earlier)
+    keys = QueryKeys(earlier.index, earlier.learned.rewrites, workers)
+    yield earlier
     for time in times[1:]:
-        yield View(recounted(earlier, keys, activity.before(time)))
+        yield recounted(earlier, keys, log.before(time))
 
 
 def rows_of(view: View, searches: pl.DataFrame, rng: np.random.Generator | None = None) -> Rows | None:

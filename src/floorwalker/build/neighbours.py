@@ -1,10 +1,12 @@
 """Which products go with which, by the cosine of their co-occurrence."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from numba import njit
 
-from floorwalker.data.activity import Activity
+from floorwalker.build.log import Log, Part, gathered
 from floorwalker.data.arrays import Ragged, Sparse, starts_of
 
 NEIGHBOURS = 100  # kept for each product
@@ -15,23 +17,30 @@ _DISTANCES = np.arange(-REACH, REACH + 1)
 _NEARNESS = (np.where(_DISTANCES > 0, 1.0, 0.7) / np.sqrt(np.maximum(np.abs(_DISTANCES), 1))).astype(np.float32)
 
 
-def similar_products(activity: Activity, lowest_liked: float) -> Sparse:
-    disliked = activity.actions.filter(pl.col("rating") < lowest_liked)
-    liked = activity.actions.drop_nulls("shopper").join(
-        disliked, on=["shopper", "product"], how="anti", maintain_order="left"
-    )
-    return _cosines(liked.select(group="shopper", product="product"), _NEARNESS, activity.n_products)
+def similar_products(log: Log, lowest_liked: float) -> Sparse:
+    return _cosines(gathered(log, partial(_liked, lowest_liked)), _NEARNESS, log.n_products)
 
 
-def bought_together(activity: Activity) -> Sparse:
+def bought_together(log: Log) -> Sparse:
+    lines = gathered(log, _order_lines).sort("time", maintain_order=True).drop("time")
+    return _cosines(lines.unique(keep="first", maintain_order=True), np.ones_like(_NEARNESS), log.n_products)
+
+
+def _liked(lowest_liked: float, part: Part) -> pl.DataFrame:
+    actions = part.actions.drop_nulls("shopper")
+    disliked = actions.filter(pl.col("rating") < lowest_liked)
+    liked = actions.join(disliked, on=["shopper", "product"], how="anti", maintain_order="left")
+    return liked.select(group="shopper", product="product").unique(keep="first", maintain_order=True)
+
+
+def _order_lines(part: Part) -> pl.DataFrame:
     """Purchases with no order id are one order if one shopper made them at one time."""
     order = pl.coalesce("order_id", pl.format("\x1f{} {}", "shopper", "time"))
-    lines = activity.actions.filter(pl.col("event") == "purchase").select(group=order, product="product")
-    return _cosines(lines.drop_nulls(), np.ones_like(_NEARNESS), activity.n_products)
+    return part.actions.filter(pl.col("event") == "purchase").select("time", "product", group=order).drop_nulls()
 
 
 def _cosines(members: pl.DataFrame, nearness: np.ndarray, n_products: int) -> Sparse:
-    members = members.unique(keep="first", maintain_order=True).sort("group", maintain_order=True)
+    members = members.sort("group", maintain_order=True)
     groups, products = (
         members["group"].rle_id().to_numpy().astype(np.int32),
         members["product"].to_numpy(writable=True),

@@ -1,6 +1,6 @@
-"""The phrases that lead to products: the catalog's own, and shoppers' queries that perform well.
+"""The catalog's phrases, which lead to products.
 
-They fill the ROSE cache, teach it product types, and are what `suggest` offers.
+They fill the ROSE cache, teach it product types, and with shoppers' good queries are what `suggest` offers.
 """
 
 from __future__ import annotations
@@ -11,21 +11,17 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.products import PRODUCT, product_types
-from floorwalker.data.activity import Activity
 from floorwalker.data.ids import Strings
 from floorwalker.data.settings import Settings
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
 from floorwalker.search.query import Query
 from floorwalker.search.snapshot import Suggestions
-from floorwalker.search.spelling import correct
 from floorwalker.text import Language, Role, fold, normalise
 
 LONGEST_PHRASE = 3  # words of a title, ending at its head noun
 SHORT_TITLE = 6  # words; such a title is a phrase as it stands
 MAX_PHRASES = 300_000
-LEAST_SHOPPERS = 3  # so that no one shopper's query is shown to others, or steers them
-LEAST_SUCCESS = 0.1  # share of a query's searches in which something was chosen
 MIDDLE_WEIGHT = 0.25  # of a suggestion whose typed part is not its beginning
 
 
@@ -81,38 +77,6 @@ def _title_phrases(title: str, language: Language) -> Iterator[str]:
                 break
             phrase.append(words[place].text)
             yield " ".join(phrase[::step])
-
-
-def good_queries(activity: Activity, index: TextIndex, cache: RobustCache) -> pl.DataFrame:
-    """(`phrase`, `shoppers`): the queries with which several shoppers found something, less misspellings."""
-    searches = activity.searches.with_columns(phrase=mapped(activity.searches["query"], normalise))
-    chosen = activity.outcomes.filter(pl.col("strength") > 0).join(searches, on="search")
-    performance = (
-        chosen.group_by("phrase")
-        .agg(
-            shoppers=pl.n_unique("chooser"),
-            successes=pl.n_unique("search"),
-            product=pl.col("product").mode().min(),
-        )
-        .join(searches.group_by("phrase").len("searches"), on="phrase")
-        .filter(pl.col("shoppers") >= LEAST_SHOPPERS, pl.col("successes") >= LEAST_SUCCESS * pl.col("searches"))
-        .filter(pl.col("phrase").str.len_bytes().is_between(1, 200))
-        .sort("phrase")
-    )
-    is_sound = [
-        not _is_misspelt(Query(index, text), product, cache)
-        for text, product in performance.select("phrase", "product").rows()
-    ]
-    return performance.filter(pl.Series(is_sound, dtype=pl.Boolean)).select("phrase", "shoppers")
-
-
-def _is_misspelt(typed: Query, favourite: int, cache: RobustCache) -> bool:
-    """Common typos perform well too. A query is one if correcting it brings it nearer to what shoppers chose."""
-
-    def words_met(query: Query) -> float:
-        return query.scored.words[query.scored.products == favourite].sum() / max(1, query.n_words)
-
-    return not typed.is_in_catalog() and words_met(correct(typed, cache)) > words_met(typed)
 
 
 def build_suggestions(

@@ -3,61 +3,68 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import polars as pl
 
 from floorwalker.build.arrivals import note_arrivals
 from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_blend
 from floorwalker.build.indexing import build_index
-from floorwalker.build.learning import QueryKeys, learn
+from floorwalker.build.learning import learn, learn_factors
 from floorwalker.build.lessons import prepare_lessons
-from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases, good_queries
+from floorwalker.build.log import Log, Part, folded, gathered
+from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases
 from floorwalker.build.products import build_products, public_variants
 from floorwalker.build.progress import Progress, silently
+from floorwalker.build.queries import QueryKeys, good_queries
 from floorwalker.build.ranker import Verdict, judge_ranker, model_named, train_ranker
 from floorwalker.build.replay import replayable, successes
-from floorwalker.data.activity import Activity
+from floorwalker.build.splitting import Source, read_log
+from floorwalker.build.workers import HERE, Workers
 from floorwalker.data.builds import BuildReport
 from floorwalker.data.history import Histories
 from floorwalker.data.settings import Settings
-from floorwalker.rose import RobustCache
 from floorwalker.search.snapshot import Snapshot
+
+L = TypeVar("L", bound=Log)
 
 # The latest part of the log trains the ranker and the blend. What they build on is learned from the part before.
 LATER_SHARE, MOST_LATER_SEARCHES = 0.3, 100_000
 LEAST_SEARCHES = 300  # in that part, with a click or a purchase
 
 
-class Builder:
+class Builder(Generic[L]):
     """Makes snapshots of one catalog, from any leading part of one log."""
 
     def __init__(
-        self, catalog: pl.DataFrame, events: pl.DataFrame, settings: Settings, progress: Progress = silently
+        self, catalog: pl.DataFrame, log: L, settings: Settings, progress: Progress = silently, workers: Workers = HERE
     ) -> None:
-        self.settings, self.progress = settings, progress
+        self.settings, self.progress, self.workers = settings, progress, workers
         progress("Indexing the catalog", 0, 1)
         variants = public_variants(catalog, settings)
         self.products = build_products(variants)
         self.index = build_index(variants, settings, progress)
         self.phrases = catalog_phrases(variants, self.index.language)
         self.cache = catalog_cache(variants, self.phrases)
-        self.everything = Activity.of(catalog, events)
-        self.activity = self.everything.trusted()
+        self.everything, self.activity = log, log.trusted()
 
     @cached_property
     def histories(self) -> Histories:
         """A shopper's own actions always count for them, even those that nothing is learned from."""
         return self.everything.histories()
 
-    def snapshot(self, activity: Activity, stage: str) -> Snapshot:
+    def snapshot(self, activity: Log, stage: str) -> Snapshot:
         """With no ranker. Histories are whole, since each request reads them only up to its own time."""
         self.progress(stage, 0, 3)
-        queries = good_queries(activity, self.index, self.cache)
-        rewrites = RobustCache.merge([self.cache, RobustCache.build(queries["phrase"], None, queries["shoppers"])])
+        queries, rewrites = good_queries(activity, self.index, self.cache, self.workers)
         self.progress(stage, 1, 3)
+        factors = learn_factors(activity, self.workers)
+        self.progress(stage, 2, 3)
+        keys = QueryKeys(self.index, rewrites, self.workers)
         return Snapshot(
             name="",
             position=0,
@@ -65,7 +72,7 @@ class Builder:
             products=self.products,
             index=self.index,
             histories=self.histories,
-            learned=learn(self.products, self.phrases, QueryKeys(self.index, rewrites), activity),
+            learned=learn(self.products, self.phrases, keys, activity, factors),
             suggestions=build_suggestions(self.phrases, queries, self.index, self.settings),
             ranker=None,
             blend=DEFAULT,
@@ -73,24 +80,45 @@ class Builder:
         )
 
 
-def later_searches(activity: Activity) -> pl.DataFrame:
-    searches = replayable(activity)
-    return searches.tail(min(int(LATER_SHARE * searches.height), MOST_LATER_SEARCHES))
+def later_searches(log: Log) -> pl.DataFrame:
+    counts = []
+
+    def noted(count: int, searches: pl.DataFrame) -> pl.DataFrame:
+        counts.append(count)
+        return searches
+
+    latest = folded(
+        (noted(*found) for found in log.map(_latest_searches)),
+        lambda searches: searches.sort("time", maintain_order=True).tail(MOST_LATER_SEARCHES),
+    )
+    return latest.tail(int(LATER_SHARE * sum(counts)))
+
+
+def _latest_searches(part: Part) -> tuple[int, pl.DataFrame]:
+    searches = replayable(part)
+    return searches.height, searches.tail(MOST_LATER_SEARCHES)
+
+
+def _later_actions(log: Log) -> pl.DataFrame:
+    times = gathered(log, lambda part: part.actions.select("time"))
+    return times.sort("time").tail(int(LATER_SHARE * times.height))
 
 
 def build(
     catalog: pl.DataFrame,
-    events: pl.DataFrame,
+    sources: Sequence[Source],
     settings: Settings,
     name: str,
     previous: Snapshot | None,
     scratch: Path,
     progress: Progress = silently,
+    workers: Workers = HERE,
 ) -> tuple[Snapshot, BuildReport]:
     started, model = time.perf_counter(), model_named(settings.encoder)
-    builder = Builder(catalog, events, settings, progress)
+    builder = Builder(catalog, read_log(catalog, sources, scratch, workers, progress), settings, progress, workers)
+    progress("Joining actions to searches", 0, 1)
     activity = builder.activity
-    searches, actions = later_searches(activity), activity.actions.tail(int(LATER_SHARE * activity.actions.height))
+    searches, actions = later_searches(activity), _later_actions(activity)
 
     verdict, blend = Verdict(None, too_few(searches), {}), DEFAULT
     validation: dict[str, float] = {}
@@ -99,19 +127,23 @@ def build(
         cut = (searches if can_rank else actions)["time"][0]
         earlier = builder.snapshot(activity.before(cut), "Learning from earlier events")
         if can_rank:
-            lessons = prepare_lessons(earlier, activity, searches, scratch, progress)
-            verdict = judge_ranker(lessons, train_ranker(lessons, model, progress))
+            lessons = prepare_lessons(earlier, activity, searches, scratch, progress, workers)
+            verdict = judge_ranker(lessons, train_ranker(lessons, model, progress, "Training NAM", workers))
+            del lessons
         blend, validation = train_blend(earlier, next_choices(earlier, activity, cut), progress)
+        del earlier  # Each is about as large as the snapshot to come.
 
     snapshot = builder.snapshot(activity, "Learning from all events")
     arrivals = note_arrivals(snapshot, previous)
+    counts = activity.map(lambda part: (part.searches.height, part.unattributed))
+    n_searches, unattributed = map(sum, zip(*counts, strict=True))
     return replace(snapshot, name=name, ranker=verdict.ranker, blend=blend, arrivals=arrivals), BuildReport(
         snapshot=name,
         products=len(builder.products),
-        events=events.height,
-        uncounted=events.height - activity.events.height,
-        searches=activity.searches.height,
-        unattributed=activity.unattributed,
+        events=builder.everything.n_events,
+        uncounted=builder.everything.n_events - activity.n_events,
+        searches=n_searches,
+        unattributed=unattributed,
         ranker="nam" if verdict.ranker else "text",
         reason=verdict.reason,
         validation={key: round(value, 4) for key, value in (verdict.validation | validation).items()},

@@ -10,6 +10,7 @@ import numpy as np
 from floorwalker.build.lessons import Lessons
 from floorwalker.build.progress import Progress
 from floorwalker.build.replay import Replayed, debiased, replay
+from floorwalker.build.workers import HERE, Workers
 from floorwalker.data.errors import InputError
 from floorwalker.metrics import ndcg
 from floorwalker.nam import ENCODERS, Items, Nam, Ranker
@@ -32,14 +33,16 @@ def model_named(encoder: str) -> Nam:
     return Nam(**ABLATIONS.get(encoder, {"encoder": encoder}))
 
 
-def train_ranker(lessons: Lessons, model: Nam, progress: Progress, stage: str = "Training NAM") -> Ranker | None:
+def train_ranker(
+    lessons: Lessons, model: Nam, progress: Progress, stage: str = "Training NAM", workers: Workers = HERE
+) -> Ranker | None:
     if not lessons.partitions or lessons.stopping is None:
         return None
     products, factors = lessons.snapshot.products, lessons.snapshot.learned.factors
     vectors = factors.item_vectors + factors.history_vectors if factors else None
     items = Items(products.brands, products.categories, vectors)
-    return model.fit_rows(
-        lessons.partitions, lessons.stopping, items, len(lessons.snapshot.histories.owners),
+    return workers.fit_ranker(
+        model, lessons.partitions, lessons.stopping, items, len(lessons.snapshot.histories.owners),
         on_step=lambda done, total: progress(stage, done, total),
     )  # fmt: skip
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from floorwalker.build.learning import LONGEST_QUERY
-from floorwalker.data.activity import Activity
+from floorwalker.build.log import Part
+from floorwalker.build.queries import LONGEST_QUERY
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam import Rows
 from floorwalker.search.features import ranker_inputs
@@ -27,14 +27,14 @@ LONGEST_PAGE = 48  # impressions kept of one search
 KEPT_TOP, DRAWN = 14, 16
 
 
-def replayable(activity: Activity) -> pl.DataFrame:
+def replayable(part: Part) -> pl.DataFrame:
     """The searches that can teach or test a ranker, oldest first, each with its outcomes as lists."""
     outcomes = (
-        activity.outcomes.filter("organic")
+        part.outcomes.filter("organic")
         .group_by("search", maintain_order=True)
         .agg("product", "clicked", "bought", pl.col("position").fill_null(0), pl.col("shown").any())
     )
-    searches = activity.searches.filter(
+    searches = part.searches.filter(
         pl.col("query").str.contains(r"\w"), pl.col("query").str.len_chars() <= LONGEST_QUERY
     )
     return searches.join(outcomes, on="search", maintain_order="left")

@@ -14,10 +14,20 @@ commands = typer.Typer()
 
 
 @commands.command()
-def build(folder: Folder, as_json: AsJson = False) -> None:
+def build(
+    folder: Folder,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Spread the work over the Ray cluster at HOST:PORT, or with `local` over this machine's cores.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Index, train, validate and publish a snapshot. Running servers switch to it."""
     with display.progress_bars() as progress:
-        report = floorwalker.Shop(folder).build(progress)
+        report = floorwalker.Shop(folder).build(progress, ray)
     display.show(report, show_build, as_json)
 
 

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import polars as pl
 
-from floorwalker.data.arrays import Ragged, starts_of
-from floorwalker.data.catalog import PRODUCT_ID, item_names
-from floorwalker.data.history import DAY, STRENGTHS, Histories, History, user_key, visitor_key
+from floorwalker.data.catalog import item_names
+from floorwalker.data.history import DAY, STRENGTHS, Histories
 from floorwalker.data.ids import UNKNOWN, IdMap
+from floorwalker.data.numbering import (
+    count_products,
+    distinct,
+    histories_of,
+    logins_of,
+    numbered,
+    owners_of,
+    with_shoppers,
+)
 from floorwalker.data.trust import trusted
+
+R = TypeVar("R")
 
 CLICK_WINDOW = DAY // 48  # a click with no search id belongs to its shopper's search of the last half hour
 PURCHASE_WINDOW = 7 * DAY  # a cart or purchase with none belongs to the search in which the product was clicked
@@ -35,33 +46,28 @@ class Activity:
     @classmethod
     def of(cls, catalog: pl.DataFrame, events: pl.DataFrame) -> Self:
         """From cleaned frames."""
-        names = item_names(catalog)
-        users, visitors = (events[name].drop_nulls().unique().sort() for name in ("user", "visitor"))
-        numbered = events.select(
-            pl.col("time").dt.epoch("us"),
-            *("event", "search_id", "query", "position", "order_id"),
-            rating=pl.when(pl.col("event") == "rating").then("rating").cast(pl.Float32),
-            product=_number("item", names["item"], names["product"]),
-            user=_number("user", users, pl.int_range(len(users), eager=True)),
-            visitor=_number("visitor", visitors, pl.int_range(len(visitors), eager=True) + len(users)),
-            organic=pl.col("organic").fill_null(True) if "organic" in events.columns else True,
-        )
-        if "sender" in events.columns and events["sender"].is_not_null().any():
-            served = pl.col("served").fill_null(False) if "served" in events.columns else pl.lit(False)
-            numbered = numbered.hstack(events.select("sender", served=served))
-        owners = IdMap.of([*map(user_key, users), *map(visitor_key, visitors)])
-        return cls(numbered.sort("time", maintain_order=True), owners, catalog.select(PRODUCT_ID.n_unique()).item())
+        users, visitors = distinct(events["user"]), distinct(events["visitor"])
+        has_senders = "sender" in events.columns and events["sender"].count() > 0
+        events = numbered(events, item_names(catalog), users, visitors, has_senders)
+        return cls(events, owners_of(users, visitors), count_products(catalog))
 
     def trusted(self) -> Activity:
         """With only the events that may weigh on other shoppers' rankings."""
         if "sender" not in self.events.columns:
             return self
-        events = trusted(self._owned).drop("owner", "shopper", "sender", "served")
-        return Activity(events, self.owners, self.n_products, self.now)
+        return Activity(trusted(self._owned), self.owners, self.n_products, self.now)
 
     def before(self, time: int) -> Activity:
         """The log as it stood just before a time, with the same numbering."""
         return Activity(self.events.head(self.events["time"].search_sorted(time, "left")), self.owners, self.n_products)
+
+    def map(self, count: Callable[[Self], R]) -> list[R]:
+        """A build counts a log part by part, and this one is its own only part."""
+        return [count(self)]
+
+    @property
+    def n_events(self) -> int:
+        return self.events.height
 
     @property
     def now(self) -> int:
@@ -74,8 +80,7 @@ class Activity:
 
     @cached_property
     def _owned(self) -> pl.DataFrame:
-        """The events with their `owner`, and their `shopper`: the owner, or the user that a visitor became."""
-        return self.events.with_columns(owner=pl.coalesce("user", "visitor"), shopper=shopper_of(self.links))
+        return with_shoppers(self.events, self.links)
 
     @cached_property
     def actions(self) -> pl.DataFrame:
@@ -83,15 +88,7 @@ class Activity:
         return _with_strength(self._owned.filter(pl.col("event").is_in(list(STRENGTHS))).drop_nulls("product"))
 
     def histories(self) -> Histories:
-        actions = self.actions.drop_nulls("owner").sort("owner", maintain_order=True)
-        user, n_owners = self.links["user"].to_numpy(), len(self.owners)
-        return Histories(
-            self.owners,
-            starts_of(actions["owner"].to_numpy(), n_owners),
-            History(*(actions[name].to_numpy(writable=True) for name in ("product", "strength", "rating", "time"))),
-            Ragged.group(user, self.links["visitor"].to_numpy(), n_owners),
-            Ragged.group(user, self.links["time"].to_numpy(), n_owners),
-        )
+        return histories_of(self.actions, self.links, self.owners)
 
     @property
     def searches(self) -> pl.DataFrame:
@@ -147,19 +144,6 @@ class Activity:
         )
         attributed = events.filter(kind == "click").join(searches, on="search_id", how="semi").height
         return searches.drop("search_id"), outcomes, self.events.filter(kind == "click").height - attributed
-
-
-def logins_of(events: pl.DataFrame) -> pl.DataFrame:
-    """(`user`, `visitor`, `time`): when each visitor first logged in, and as whom."""
-    return events.select("user", "visitor", "time").drop_nulls().unique("visitor", keep="first", maintain_order=True)
-
-
-def shopper_of(logins: pl.DataFrame) -> pl.Expr:
-    return pl.coalesce("user", pl.col("visitor").replace(logins["visitor"], logins["user"]))
-
-
-def _number(name: str, ids: pl.Series, numbers: pl.Series) -> pl.Expr:
-    return pl.col(name).replace_strict(ids, numbers.cast(pl.Int32), default=None, return_dtype=pl.Int32)
 
 
 def _with_strength(events: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 from floorwalker.build.pipeline import Builder
 from floorwalker.build.progress import Progress
 from floorwalker.build.ranker import model_named, train_ranker
+from floorwalker.data.activity import Activity
 from floorwalker.data.errors import ShopError
 from floorwalker.data.evaluation import Evaluation
 from floorwalker.data.settings import Settings
@@ -29,7 +30,7 @@ def evaluate(
 ) -> Evaluation:
     """Train the shop's own encoder and these others on the earlier events, and test them on the latest searches."""
     models = {name: model_named(name) for name in (settings.encoder, *encoders)}
-    trial = Trial.of(Builder(catalog, events, settings, progress), scratch)
+    trial = Trial.of(Builder(catalog, Activity.of(catalog, events), settings, progress), scratch)
     rankers: dict[str, Ranker] = {}
     for name, model in models.items():
         if (ranker := train_ranker(trial.lessons, model, progress, f"Training {name}")) is None:

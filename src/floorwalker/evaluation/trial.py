@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from floorwalker.build.learning import QueryKeys
 from floorwalker.build.lessons import Lessons, prepare_lessons
 from floorwalker.build.pipeline import LEAST_SEARCHES, Builder, later_searches
 from floorwalker.build.progress import Progress, silently, tracked
+from floorwalker.build.queries import QueryKeys
 from floorwalker.build.replay import Replayed, replay, replayable, successes
 from floorwalker.data.activity import Activity
 from floorwalker.data.errors import ShopError
@@ -48,7 +48,7 @@ class Trial:
     searches: pl.DataFrame
 
     @classmethod
-    def of(cls, builder: Builder, scratch: Path, most_tested: int = MOST_TESTED) -> Self:
+    def of(cls, builder: Builder[Activity], scratch: Path, most_tested: int = MOST_TESTED) -> Self:
         searches = replayable(builder.activity)
         tested = searches.tail(min(int(TESTED_SHARE * searches.height), most_tested))
         past = builder.activity.before(tested["time"][0] if tested.height else 0)

@@ -13,6 +13,7 @@ from floorwalker.merr.examples import Entries, in_folds, in_order, shuffle_momen
 from floorwalker.merr.factors import Factors
 from floorwalker.merr.feedback import Histories
 from floorwalker.merr.sampling import Rivals
+from floorwalker.merr.shards import Shard, in_shards
 from floorwalker.merr.softmax import Weights, climb
 from floorwalker.merr.training import Job, Pass
 
@@ -35,6 +36,7 @@ BATCH, RIVALS = 32, 256
 WARM_UP = 2  # passes until the penalties are whole. At once, they would flatten the vectors before they find their way.
 
 BATCHES_PER_THREAD = 100  # Less work is not worth a thread. Small fits therefore always repeat exactly.
+MOST_SHARDS = 8  # Each is sent every item's vectors, and more would merge less well.
 
 
 class CatalogLearner:
@@ -54,17 +56,11 @@ class CatalogLearner:
         self._passes = 0
 
     def pass_over(self, histories: Histories) -> Pass:
-        rng = self._job.rng
+        rng, machines = self._job.rng, self._job.machines
         entries, sampler = Entries.of(histories, self._tuning.fading), Rivals.among(histories, RIVALS)
         # Learning the biases gained nothing, and this way a user with no history gets the best sellers.
         self.factors.item_biases[:] = np.log1p(np.bincount(entries.items, entries.relevance, histories.n_items))
         offsets = (self.factors.item_biases - np.log(sampler.chances)).astype(np.float32)
-
-        def work(model: Weights, examples: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> None:
-            for chunk in _pieces(rows, BATCH * BATCHES_PER_THREAD):
-                batches = _pieces(examples[chunk], BATCH)
-                for batch, rivals in zip(batches, sampler.draw(len(batches), rng), strict=True):
-                    climb(model, entries, batch, rivals, offsets)
 
         def run() -> None:
             self._passes += 1
@@ -72,10 +68,11 @@ class CatalogLearner:
             model = self._model._replace(decay=np.float32(warmth * self._tuning.decay))
             shuffle_moments(entries, histories.moments, rng.random(len(entries.items), np.float32))
             examples = in_order(entries, rng) if histories.timed else in_folds(entries)
-            threads = max(1, min(self._job.threads, len(examples) // (BATCH * BATCHES_PER_THREAD)))
-            shares = np.array_split(rng.permutation(len(examples)), threads)
-            with ThreadPoolExecutor(threads) as pool:  # They share the model without locks (Hogwild).
-                list(pool.map(partial(work, model, examples), shares, rng.spawn(threads)))
+            whole, most = Shard(model, entries, examples, rng), max(1, len(examples) // (BATCH * BATCHES_PER_THREAD))
+            if machines and (n_shards := min(machines.count, most, MOST_SHARDS)) > 1:
+                in_shards(whole, n_shards, partial(_climb_all, sampler, offsets, 1), machines.map)
+            else:
+                _climb_all(sampler, offsets, min(self._job.threads, most), whole)
             self._regularize(warmth * self._tuning.penalty)
             self.factors.history_vectors[self.factors.item_biases == 0] = 0  # Nobody liked these.
 
@@ -92,6 +89,20 @@ class CatalogLearner:
         closed = (context.vectors - items.vectors) * (self._tuning.tie / 2)
         context.vectors[:] -= closed
         items.vectors[:] += closed
+
+
+def _climb_all(sampler: Rivals, offsets: np.ndarray, threads: int, shard: Shard) -> None:
+    model, entries, examples, rng = shard
+
+    def work(rows: np.ndarray, rng: np.random.Generator) -> None:
+        for chunk in _pieces(rows, BATCH * BATCHES_PER_THREAD):
+            batches = _pieces(examples[chunk], BATCH)
+            for batch, rivals in zip(batches, sampler.draw(len(batches), rng), strict=True):
+                climb(model, entries, batch, rivals, offsets)
+
+    shares = np.array_split(rng.permutation(len(examples)), threads)
+    with ThreadPoolExecutor(threads) as pool:  # They share the model without locks (Hogwild).
+        list(pool.map(work, shares, rng.spawn(threads)))
 
 
 def _pieces(array: np.ndarray, size: int) -> list[np.ndarray]:

@@ -17,7 +17,7 @@ from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap
 from floorwalker.merr.factors import Factors
 from floorwalker.merr.feedback import Feedback, Histories, Scale, check_actions, to_stars
-from floorwalker.merr.training import Job, Learner, train
+from floorwalker.merr.training import Job, Learner, Machines, train
 
 FORMAT = 1
 
@@ -81,9 +81,11 @@ class Recommender:
         self._state = _Fitted(self._train(histories, None), histories, users, items)
         return self
 
-    def fit_numbers(self, feedback: Feedback, on_pass: Callable[[], object] | None = None) -> Factors:
+    def fit_numbers(
+        self, feedback: Feedback, on_pass: Callable[[], object] | None = None, machines: Machines | None = None
+    ) -> Factors:
         """Learn for a caller that keeps its own ids and histories. This object is left as it was."""
-        return self._train(self._histories(feedback), on_pass)
+        return self._train(self._histories(feedback), on_pass, machines)
 
     def score(self, user: Id | None, items: Iterable[Id], recent: Iterable[Action | Id] = ()) -> np.ndarray:
         """Each item's score, higher for better; an unknown item's is minus infinity.
@@ -143,9 +145,11 @@ class Recommender:
             raise InputError(f"Some ratings are outside the scale of {scale[0]:g} to {scale[1]:g}.")
         return Histories.of(feedback, scale)
 
-    def _train(self, histories: Histories, on_pass: Callable[[], object] | None) -> Factors:
+    def _train(
+        self, histories: Histories, on_pass: Callable[[], object] | None, machines: Machines | None = None
+    ) -> Factors:
         cores = usable_cores()
-        job = Job(histories, self.dimensions, self.threads or cores, np.random.default_rng(self.seed))
+        job = Job(histories, self.dimensions, self.threads or cores, np.random.default_rng(self.seed), machines)
         return train(self._learner(job), job, self.passes, on_pass or (lambda: None))
 
     def _taste(self, user: Id | None, recent: Iterable[Action | Id]) -> tuple[np.ndarray, np.ndarray]:

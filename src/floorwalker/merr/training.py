@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
@@ -22,6 +22,14 @@ LEAST_GAIN = 0.002  # as a share of the best quality so far
 Pass = Callable[[], None]
 
 
+class Machines(Protocol):
+    """Processes that share no memory."""
+
+    @property
+    def count(self) -> int: ...
+    def map(self, task: Callable, items: Iterable) -> Iterator: ...
+
+
 @dataclass(frozen=True)
 class Job:
     """What a learner starts from."""
@@ -30,6 +38,7 @@ class Job:
     dimensions: int
     threads: int
     rng: np.random.Generator
+    machines: Machines | None = None  # for the default objective, in place of threads
 
 
 class Learner(Protocol):

@@ -7,6 +7,7 @@ from floorwalker.nam.model import Nam
 from floorwalker.nam.options import ENCODERS, PAPER
 from floorwalker.nam.ranker import Ranker, Scores
 from floorwalker.nam.rows import HISTORY_LENGTH, QUERY_LENGTH, Items, Rows, word_numbers
+from floorwalker.nam.team import Team
 
 __all__ = [
     "ENCODERS",
@@ -18,5 +19,6 @@ __all__ = [
     "Ranker",
     "Rows",
     "Scores",
+    "Team",
     "word_numbers",
 ]

@@ -19,6 +19,7 @@ from floorwalker.nam.options import Options
 from floorwalker.nam.ranker import Ranker, Scores
 from floorwalker.nam.rows import Items, Rows, word_numbers
 from floorwalker.nam.survey import Survey
+from floorwalker.nam.team import ALONE, Team
 from floorwalker.text import language_named
 
 if TYPE_CHECKING:
@@ -61,8 +62,12 @@ class Nam:
         items: Items,
         n_shoppers: int,
         on_step: Callable[[int, int], object] | None = None,
+        team: Team = ALONE,
     ) -> Ranker:
-        """Train on rows with the caller's own features. `on_step(done, total)` reports progress."""
+        """Train on rows with the caller's own features. `on_step(done, total)` reports progress.
+
+        Every member of a `team` makes this same call, and gets the same ranker.
+        """
         partitions = [rows for rows in partitions if len(rows)]
         survey = Survey.of(partitions)
         if not len(validation):
@@ -75,7 +80,7 @@ class Nam:
 
         with threads_for(self.options):
             network = train(
-                self.options, survey, partitions, validation, items, n_shoppers, on_step or (lambda *_: None)
+                self.options, survey, partitions, validation, items, n_shoppers, on_step or (lambda *_: None), team
             )
             return export(network, survey)
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,11 +13,13 @@ from torch import Tensor
 
 from floorwalker.nam.batches import in_turn, shuffled, to_tensors
 from floorwalker.nam.embeddings import SparseAdagrad, Table
+from floorwalker.nam.gradients import add_up
 from floorwalker.nam.losses import total_loss
 from floorwalker.nam.network import Network
 from floorwalker.nam.options import Options
 from floorwalker.nam.rows import Items, Rows
 from floorwalker.nam.survey import Survey
+from floorwalker.nam.team import ALONE, Team
 
 FEWEST_STEPS = 300
 CHECKS = 12
@@ -25,12 +28,14 @@ WEIGHT_DECAY = 0.05
 VALIDATION_BATCH = 128
 CALIBRATION_BATCHES = 800
 LEAST_SHARED_LAYER = 256  # Narrower towers get one thread: on busy cores, several are far slower.
+_STATEFUL = "network", "average", "_dense"
 
 
 class Trainer:
     """Takes steps on a network, and keeps beside it a running average of its dense weights."""
 
-    def __init__(self, network: Network, learning_rate: float) -> None:
+    def __init__(self, network: Network, learning_rate: float, team: Team = ALONE) -> None:
+        self._team = team
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device)
         tables = [module for module in network.modules() if isinstance(module, Table)]
@@ -45,7 +50,10 @@ class Trainer:
         self._steps = 0
 
     def step(self, batch: Rows) -> None:
-        self._loss(self.network, batch).backward()
+        if len(own := batch.take(self._team.share)):
+            self._loss(self.network, own).backward()
+        if self._team.size > 1:
+            add_up(list(self.network.parameters()), self._team)
         self._dense.step()
         self._dense.zero_grad()
         self._sparse.step()
@@ -56,7 +64,17 @@ class Trainer:
     @torch.no_grad()
     def validate(self, rows: Rows) -> float:
         """The averaged network's loss."""
-        return sum(float(self._loss(self.average, batch)) for batch in in_turn([rows], VALIDATION_BATCH))
+        batches = in_turn([rows.take(self._team.share)], VALIDATION_BATCH)
+        return sum(self._team.gather(sum(float(self._loss(self.average, batch)) for batch in batches)))
+
+    def state(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name).state_dict() for name in _STATEFUL}
+        return parts | {"squares": self._sparse.squares, "steps": self._steps}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for name in _STATEFUL:
+            getattr(self, name).load_state_dict(state[name])
+        self._sparse.squares, self._steps = [each.to(self.device) for each in state["squares"]], state["steps"]
 
     def calibrate(self, partitions: Sequence[Rows]) -> None:
         """Fit the averaged network's corrections to the impressions of the first searches of these partitions."""
@@ -96,16 +114,21 @@ def train(
     items: Items,
     n_shoppers: int,
     on_step: Callable[[int, int], object],
+    team: Team = ALONE,
 ) -> Network:
     with torch.random.fork_rng([]):  # leave the caller's random numbers alone
         torch.default_generator.manual_seed(options.seed)
-        trainer = Trainer(Network(options, survey, items, n_shoppers), options.learning_rate)
-    batches = shuffled(partitions, options.batch_size, np.random.default_rng(options.seed))
+        trainer = Trainer(Network(options, survey, items, n_shoppers), options.learning_rate, team)
     steps = max(FEWEST_STEPS, options.epochs * survey.searches / options.batch_size)
     between_checks = math.ceil(steps / CHECKS)
     total = CHECKS * between_checks
-    best_loss, best_check, best_weights = math.inf, 0, {}
-    for check in range(CHECKS):
+    first, best_loss, best_check, best_weights = 0, math.inf, 0, {}
+    if saved := team.last_checkpoint():
+        state, first, best_loss, best_check, best_weights = saved
+        trainer.restore(state)
+    batches = shuffled(partitions, options.batch_size, np.random.default_rng(options.seed))
+    batches = islice(batches, first * between_checks, None)
+    for check in range(first, CHECKS):
         for step in range(between_checks):
             trainer.step(next(batches))
             on_step(check * between_checks + step + 1, total)
@@ -114,6 +137,7 @@ def train(
         elif check - best_check == PATIENCE:
             on_step(total, total)
             break
+        team.checkpoint((trainer.state(), check + 1, best_loss, best_check, best_weights))
     trainer.average.load_state_dict(best_weights)
     if survey.calibrated:
         trainer.calibrate([validation, *reversed(partitions)])

@@ -15,10 +15,10 @@ from floorwalker.store.snapshots import Snapshots
 _logger = logging.getLogger(__name__)
 
 
-def build_and_publish(folder: Folder, progress: Progress | None) -> BuildReport:
+def build_and_publish(folder: Folder, progress: Progress | None, ray: str | None = None) -> BuildReport:
     from floorwalker.shop import publishing
 
-    return _job(folder).run(lambda noting: publishing.build_and_publish(folder, noting), progress)
+    return _job(folder).run(lambda noting: publishing.build_and_publish(folder, noting, ray), progress)
 
 
 def start_build(folder: Folder) -> BuildStatus:

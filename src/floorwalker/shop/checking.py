@@ -3,10 +3,11 @@
 import polars as pl
 
 from floorwalker.data import matching
-from floorwalker.data.activity import Activity, attribute, shopper_of
+from floorwalker.data.activity import Activity, attribute
 from floorwalker.data.events import KINDS
 from floorwalker.data.health import Bot, Health, Share
 from floorwalker.data.history import DAY
+from floorwalker.data.numbering import shopper_of
 from floorwalker.data.pages import with_pages
 from floorwalker.shop import diagnosis
 from floorwalker.store import rejected

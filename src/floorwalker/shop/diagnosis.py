@@ -3,8 +3,8 @@
 import polars as pl
 
 from floorwalker.build.blend import LEAST_CASES
-from floorwalker.build.phrases import LEAST_SHOPPERS
 from floorwalker.build.pipeline import LATER_SHARE, LEAST_SEARCHES, later_searches
+from floorwalker.build.queries import LEAST_SHOPPERS
 from floorwalker.build.replay import successes
 from floorwalker.data.activity import Activity
 from floorwalker.data.health import Finding, Health, Model

@@ -118,9 +118,12 @@ class Shop:
 
         return check(self._folder)
 
-    def build(self, progress: Callable[[str, int, int], None] | None = None) -> BuildReport:
-        """Index, train, validate and publish a snapshot. `progress` is told the stage, steps done and steps in all."""
-        report = building.build_and_publish(self._folder, progress)
+    def build(self, progress: Callable[[str, int, int], None] | None = None, ray: str | None = None) -> BuildReport:
+        """Index, train, validate and publish a snapshot. `progress` is told the stage, steps done and steps in all.
+
+        `ray` spreads the work: over the Ray cluster at that address, or with "local" over this machine's cores.
+        """
+        report = building.build_and_publish(self._folder, progress, ray)
         self.warm_up()  # Numba keeps what it compiles now, so other processes start at once
         return report
 

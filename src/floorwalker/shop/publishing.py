@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from floorwalker.build import build
 from floorwalker.build.carrying import carried
 from floorwalker.build.progress import Progress
 from floorwalker.build.refreshing import refreshed
+from floorwalker.build.splitting import Source
+from floorwalker.build.workers import HERE, Workers
 from floorwalker.data.builds import BuildReport
 from floorwalker.data.changes import Erasure, ProductChange, Revision
 from floorwalker.data.errors import ShopError
@@ -25,21 +27,23 @@ from floorwalker.data.pages import with_pages
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.shop.tracks import END, IMPORTED
 from floorwalker.shop.upkeep import upkeep
-from floorwalker.store.files import new_name
+from floorwalker.store import parts
+from floorwalker.store.files import link, new_name
 from floorwalker.store.folder import Folder
 from floorwalker.store.snapshots import Label, Snapshots
-from floorwalker.store.tables import current_catalog, open_tables
+from floorwalker.store.tables import Tables, current_catalog, open_tables
 
 _logger = logging.getLogger(__name__)
 
 
-def build_and_publish(folder: Folder, progress: Progress) -> BuildReport:
+def build_and_publish(folder: Folder, progress: Progress, ray: str | None = None) -> BuildReport:
     """It takes the lock on snapshots only at the end, so products are refreshed all the while it trains."""
     settings, name, snapshots = folder.settings(), new_name(), Snapshots(folder)
     upkeep(folder, wait=True)
-    catalog, events, position = stored(folder)
     with _scratch(folder) as scratch:
-        snapshot, report = build(catalog, events, settings, name, _served(snapshots), scratch, progress)
+        catalog, sources, position = _held(folder, scratch)
+        with _workers(ray, scratch) as workers:
+            snapshot, report = build(catalog, sources, settings, name, _served(snapshots), scratch, progress, workers)
     snapshot = replace(snapshot, position=position)
     label = Label(folder=name, report=report, built=datetime.now(UTC), position=position, catalog_position=position)
 
@@ -79,10 +83,32 @@ def serve(folder: Folder, build: str) -> None:
 def stored(folder: Folder) -> tuple[pl.DataFrame, pl.DataFrame, int]:
     """The catalog and the events, and the position in the change log that they reach."""
     with open_tables(folder) as tables:
-        catalog, events = tables.catalog(), with_pages(tables.events(), tables.pages()).collect()
-    if catalog.is_empty():
+        return _catalog(folder, tables), with_pages(tables.events(), tables.pages()).collect(), tables.manifest.folded
+
+
+def _held(folder: Folder, scratch: Path) -> tuple[pl.DataFrame, list[Source], int]:
+    """Like `stored`, with links to the files in place of their events, so that writers need not wait for the build."""
+    with open_tables(folder) as tables:
+        catalog, manifest, sources = _catalog(folder, tables), tables.manifest, []
+        for table, files in ("events", manifest.events), ("pages", manifest.pages):
+            for part in files:
+                link(parts.checked(folder, part), scratch / part.name)
+                sources.append(Source(table, scratch / part.name, part.rows))
+    return catalog, sources, manifest.folded
+
+
+def _catalog(folder: Folder, tables: Tables) -> pl.DataFrame:
+    if (catalog := tables.catalog()).is_empty():
         raise ShopError(f"{folder.path} has no catalog. Import one first")
-    return catalog, events, tables.manifest.folded
+    return catalog
+
+
+def _workers(ray: str | None, scratch: Path) -> AbstractContextManager[Workers]:
+    if ray is None:
+        return nullcontext(HERE)
+    from floorwalker.build.ray import connected
+
+    return connected(ray, scratch)
 
 
 def _refreshed(folder: Folder, label: Label) -> Label:
@@ -133,8 +159,8 @@ def _on_trial(folder: Folder) -> set[str]:
 
 @contextmanager
 def _scratch(folder: Folder) -> Iterator[Path]:
-    """Training rows hold shoppers' histories, so they stay in the shop's folder. A killed build's go with the next."""
-    path = folder.path / "training-rows"
+    """Its files hold shoppers' histories, so it is in the shop's folder. A killed build's goes with the next."""
+    path = folder.path.absolute() / "building"
     shutil.rmtree(path, ignore_errors=True)
     with folder.disk():
         path.mkdir()
