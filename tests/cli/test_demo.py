@@ -52,7 +52,7 @@ def test_the_tour(tour, capsys):
 
 def test_the_command_replaces_its_own_shop(run, tmp_path):
     first = msgspec.convert(run("demo", tmp_path / "shop", "--searches", 100, "--json").json(), Tour)
-    assert "Serve it:" in run("demo", tmp_path / "shop", "--searches", 100, "--seed", 1).out
+    assert "Serve it" in run("demo", tmp_path / "shop", "--searches", 100, "--seed", 1).out
     assert Shop(first.shop).search().snapshot != first.build.snapshot
 
 
