@@ -16,10 +16,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
+from msgspec import structs
 from reporting import print_table
 
 from floorwalker import Shop
+from floorwalker.data.events import COLUMNS
 from floorwalker.simulation.shop import SimulatedShop, Stream
+from floorwalker.store import parts
+from floorwalker.store.folder import Folder
+from floorwalker.store.intake import EVENTS
+from floorwalker.store.tables import open_tables
 
 # Impressions to a product are as in NAM's paper, so that its scale is a multiple of each shop here.
 PER_PRODUCT, PER_SHOPPER = 383, 100
@@ -41,12 +47,17 @@ def make(path: Path, impressions: int) -> None:
     shop, left, per_search = Shop(path.with_suffix(".unfinished")), impressions, 24.0
     shop.import_catalog(simulated.catalog)
     (shop.path / "settings.toml").write_text("builds_kept = 1\n")  # so that a second run does what the first did
-    while left > impressions // 1000:
-        simulated.turn += 1
-        events = simulated.events(searches := min(SEARCHES_AT_ONCE, int(left / per_search)))
-        shown = events["event"].eq("impression").sum()
-        left, per_search = left - shown, shown / searches
-        shop.import_events(events.with_columns(pl.col("event_id", "search_id", "order_id") + f"-{simulated.turn}"))
+    with open_tables(folder := Folder(shop.path)) as tables:
+        while left > impressions // 1000:
+            simulated.turn += 1
+            events = simulated.events(searches := min(SEARCHES_AT_ONCE, int(left / per_search)))
+            shown = events["event"].eq("impression").sum()
+            left, per_search = left - shown, shown / searches
+            events = events.with_columns(pl.col("event_id", "search_id", "order_id") + f"-{simulated.turn}")
+            # Written as an import would, but with no search for repeats, of which there are none.
+            rows = pl.concat([pl.DataFrame(schema=COLUMNS), events], how="diagonal_relaxed").cast(COLUMNS)
+            files = [parts.write_rows(folder, some) for some in rows.iter_slices(EVENTS.full)]
+            tables.manifest = structs.replace(tables.manifest, events=(*tables.manifest.events, *files))
     shop.path.rename(path)
 
 

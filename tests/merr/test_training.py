@@ -1,4 +1,6 @@
+from dataclasses import replace
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -120,3 +122,21 @@ def test_any_two_items_can_be_rivals_together():
         for sample in sampler.draw(4, rng):
             together[np.ix_(sample, sample)] = True
     assert together.all()
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_machines_that_each_take_some_users_learn_as_well_as_one(timed):
+    feedback, shards = replace(walks(n_users=4500, n_items=400), **({} if timed else {"times": None})), []
+
+    def twice(task, items):
+        for item in items:
+            shards.append(len(item.examples))
+            task(item)  # as if its first worker had died
+            yield task(item)
+
+    model = MerrSvdpp(dimensions=16, passes=6, threads=1)
+    one, four = (model.fit_numbers(feedback, machines=each) for each in (None, SimpleNamespace(count=4, map=twice)))
+    assert len(shards) == 6 * 4 and max(shards) < 1.1 * min(shards)
+    assert four.user_vectors.any(axis=1).all()
+    quality = Validation.hold_out(Histories.of(feedback, FIVE_STARS), np.random.default_rng(0)).quality
+    assert quality(four) > 0.95 * quality(one) > 0.2

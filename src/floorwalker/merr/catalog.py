@@ -36,6 +36,7 @@ BATCH, RIVALS = 32, 256
 WARM_UP = 2  # passes until the penalties are whole. At once, they would flatten the vectors before they find their way.
 
 BATCHES_PER_THREAD = 100  # Less work is not worth a thread. Small fits therefore always repeat exactly.
+ITEMS_PER_DRAW = 50_000  # Drawing rivals shuffles the catalog, so a larger one has them drawn for more batches at once.
 MOST_SHARDS = 8  # Each is sent every item's vectors, and more would merge less well.
 
 
@@ -95,7 +96,7 @@ def _climb_all(sampler: Rivals, offsets: np.ndarray, threads: int, shard: Shard)
     model, entries, examples, rng = shard
 
     def work(rows: np.ndarray, rng: np.random.Generator) -> None:
-        for chunk in _pieces(rows, BATCH * BATCHES_PER_THREAD):
+        for chunk in _pieces(rows, BATCH * BATCHES_PER_THREAD * max(1, len(offsets) // ITEMS_PER_DRAW)):
             batches = _pieces(examples[chunk], BATCH)
             for batch, rivals in zip(batches, sampler.draw(len(batches), rng), strict=True):
                 climb(model, entries, batch, rivals, offsets)
