@@ -50,7 +50,8 @@ class Engine:
                 time.sleep(0.01)
             yield time.perf_counter() - started
         finally:
-            os.killpg(self.process.pid, signal.SIGTERM)
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGTERM)
             self.process.wait()
 
     def _answers(self, route: str, body: dict | None) -> bool:
@@ -157,6 +158,7 @@ class OpenSearch(Engine):
 
     def launch(self) -> dict:
         home, config = self.programs.parent / "libexec/opensearch", self.folder / "config"
+        (home / "plugins").mkdir(exist_ok=True)  # it needs this empty folder, which conda's package leaves out
         if not config.exists():
             shutil.copytree(home / "config", config)
             (config / "jvm.options").write_text(
