@@ -126,3 +126,5 @@ def s3_server(folder):
         finally:
             process.kill()
             process.wait()
+            for part in ("master", "volume", "filer", "s3"):  # these have no option
+                Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock").unlink(missing_ok=True)

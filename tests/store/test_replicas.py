@@ -136,9 +136,12 @@ def test_search_goes_on_while_the_database_is_down_and_writes_are_refused(shared
 
 def test_nothing_is_committed_while_the_shared_folder_is_not_mounted(shared, replica_of, tmp_path):
     first_mug(shared)
+    opened = Folder(shared.path)
     (tmp_path / "files").rename(tmp_path / "away")
     with pytest.raises(ShopError, match="mounted"):
         shared.import_events([event("view", "42")])
+    with pytest.raises(ShopError, match="mounted"), open_tables(opened) as tables:
+        tables.add_events([frame([event("view", "42")])])
     assert shared.record([CLICK]).added == 1 and first_mug(shared) == "mug-c"
     (tmp_path / "away").rename(tmp_path / "files")
     assert stored(replica_of(shared), "events")["event"].to_list() == ["click"]

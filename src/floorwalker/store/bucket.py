@@ -37,6 +37,7 @@ class Bucket:
         self._store: LocalStore | S3Store
         if not (Path(address).is_absolute() or (address.startswith("s3://") and not {*"@?"} & {*address})):
             raise InputError("The files must be a folder or s3://bucket/prefix, with any keys in the environment")
+        self._check_mounted()
         with self._plain_errors():
             is_folder = Path(address).is_absolute()
             self._store = LocalStore(address) if is_folder else S3Store.from_url(address, retry_config=_RETRIES)
@@ -94,8 +95,7 @@ class Bucket:
                         folder.rmdir()
 
     def _send(self, sources: dict[str, Any]) -> int:
-        if isinstance(self._store, LocalStore) and not Path(self.name).is_dir():
-            raise ShopError(f"{self.name} is missing. Is it mounted?")  # it would be made anew, on this machine alone
+        self._check_mounted()  # or the folder would be made anew, on this machine alone
         with ThreadPoolExecutor(MOVED_AT_ONCE) as pool:
             list(pool.map(self._store.put, sources, sources.values()))
         if isinstance(self._store, LocalStore):
@@ -131,6 +131,10 @@ class Bucket:
             return msgspec.json.decode(self._store.get(f"{key}/{_INDEX}").bytes(), type=dict[str, str])
         except (FileNotFoundError, msgspec.DecodeError):
             return {}
+
+    def _check_mounted(self) -> None:
+        if Path(self.name).is_absolute() and not Path(self.name).is_dir():
+            raise ShopError(f"{self.name} is missing. Is it mounted?")
 
     def _key(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix()

@@ -124,6 +124,16 @@ _ADVICE = {
 }
 
 
+_PRAGMAS = {
+    "journal_mode": "WAL",
+    "synchronous": "FULL",
+    "secure_delete": "ON",
+    "cache_size": -8192,  # kilobytes
+    "wal_autocheckpoint": 4000,  # pages: an index page that changes many times is then copied once
+    "journal_size_limit": 2**25,
+}
+
+
 def _configure(connection: Any, _: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 16777216"):
-        connection.execute(f"PRAGMA {pragma}")
+    for name, value in _PRAGMAS.items():
+        connection.execute(f"PRAGMA {name} = {value}")

@@ -19,6 +19,7 @@ def of_browser(visitor: str) -> str:
 
 
 def owner_and_browser(user: str | None, visitor: str | None) -> tuple[str | None, str | None]:
-    """The erasure of either takes a row with it."""
-    owner = of_user(user) if user else of_visitor(visitor) if visitor else None
-    return owner, of_browser(visitor) if visitor else None
+    """The erasure of either takes a row with it. A browser is never erased without its visitor, so one may do."""
+    if user:
+        return of_user(user), of_browser(visitor) if visitor else None
+    return of_visitor(visitor) if visitor else None, None

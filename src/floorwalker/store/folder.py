@@ -18,7 +18,7 @@ from floorwalker.data.errors import ShopError
 from floorwalker.data.settings import TEMPLATE, Settings, read_settings
 from floorwalker.store import schema
 from floorwalker.store.database import Database, Sqlite
-from floorwalker.store.files import flush, new_name, ours, prune
+from floorwalker.store.files import flush, ours, prune
 from floorwalker.store.log import ChangeLog
 from floorwalker.store.manifest import Manifest, Part
 from floorwalker.store.mirror import Mirror
@@ -26,8 +26,6 @@ from floorwalker.store.shared import SHARED, Shared
 
 if TYPE_CHECKING:
     from floorwalker.store.bucket import Bucket
-
-__all__ = ["Folder", "new_name"]
 
 
 class Folder:
