@@ -34,20 +34,6 @@ def test_different_things_do_not(pair):
     assert ENGLISH.key(pair[0]) != ENGLISH.key(pair[1])
 
 
-@pytest.mark.parametrize(
-    ("language", "title", "head"),
-    [
-        ("english", "Brass Desk Lamp with Linen Shade", "lamp"),
-        ("english", "Built-in Oven", "oven"),
-        ("french", "Lampe de bureau en laiton", "lampe"),
-        ("german", "Rote Tasche für Laptops", "tasche"),
-    ],
-)
-def test_the_head_noun_names_the_product(language, title, head):
-    words = language_named(language).words(title)
-    assert [words[place].text for place in language_named(language).heads(words)] == [head]
-
-
 def test_a_word_keeps_its_form_apart_from_its_plural():
     side, sides, siding = ENGLISH.words("side sides siding")
     assert side.term == siding.term

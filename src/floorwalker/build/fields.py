@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from array import array
-from collections import Counter, defaultdict
-from itertools import count
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +11,14 @@ from scipy import sparse
 
 from floorwalker.build.products import PRODUCT, product_types, row_hashes
 from floorwalker.build.progress import Progress, tracked
+from floorwalker.build.terms import JOINT, Terms
+from floorwalker.build.words import Words, batches, numbered, starts_after
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
-from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD
-from floorwalker.search.query import SHORTEST_CODE
-from floorwalker.text import Language, Role, Word, fold, language_named
-from floorwalker.text.tokens import squash
+from floorwalker.text import Language, Role, language_named
 
 K1 = 1.2  # BM25's usual saturation
-TAIL_WEIGHT = 0.3  # of the words after a title's first preposition: "case for phone" is hardly about phones
-SPELT = frozenset({Role.WORD, Role.UNIT, Role.LINK, Role.PREPOSITION})  # what the speller knows
-JOINT = "\x1f"  # between the texts of one product's variants
+SPELT = [Role.WORD, Role.UNIT, Role.LINK, Role.PREPOSITION]  # what the speller knows
 
 
 class Field(NamedTuple):
@@ -58,7 +52,7 @@ def length_factor(lengths: np.ndarray, mean: float, b: float) -> np.ndarray:
 
 
 class Reading(NamedTuple):
-    terms: list[str]  # sorted
+    terms: pl.Series  # sorted
     frequencies: sparse.csr_array  # (terms, products), saturated
     spellings: Counter[str]
     mean_lengths: dict[str, float]
@@ -67,14 +61,10 @@ class Reading(NamedTuple):
 def read_texts(texts: pl.DataFrame, settings: Settings, mean_lengths: dict[str, float], progress: Progress) -> Reading:
     """`texts` are some rows of `product_texts`. A field that is not in `mean_lengths` is measured against these."""
     reader = _Reader(language_named(settings.language), ~texts["hidden"].to_numpy(), dict(mean_lengths), progress)
-    parts = [reader.read_field(texts[name], field) for name, field in _fields(settings).items()]
-    parts.append(reader.read_codes(texts["sku"]))
-    terms = sorted(reader.numbers)
-    for part in parts:
-        part.resize(texts.height, len(terms))
-    frequencies = sum(parts[1:], parts[0]).T.tocsr()[[reader.numbers[term] for term in terms]]
-    frequencies.data = saturate(frequencies.data)
-    return Reading(terms, frequencies, reader.spellings, reader.mean_lengths)
+    for name, field in _fields(settings).items():
+        reader.read_field(texts[name], field)
+    reader.read_codes(texts["sku"])
+    return reader.finish()
 
 
 def product_texts(variants: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -106,80 +96,59 @@ def _fields(settings: Settings) -> dict[str, Field]:
 
 
 class _Reader:
-    """Turns fields into matrices of shape (products, terms so far), reading each distinct text once."""
+    """Adds fields up in a matrix of shape (products, terms so far), reading each distinct text once."""
 
     def __init__(
         self, language: Language, is_visible: np.ndarray, mean_lengths: dict[str, float], progress: Progress
     ) -> None:
         self.language, self.is_visible, self.mean_lengths, self.progress = language, is_visible, mean_lengths, progress
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
+        self.terms, self.total = Terms(), sparse.csr_array((len(is_visible), 0), dtype=np.float32)
         self.spellings: Counter[str] = Counter()  # of visible products, so that a rewrite gives no secret away
 
-    def read_field(self, texts: pl.Series, field: Field) -> sparse.csr_array:
-        distinct, rows = texts.unique().sort().to_list(), texts.rank("dense").to_numpy() - 1
-        uses = np.bincount(rows, self.is_visible).astype(int).tolist()
-        matrix, lengths = _Rows(self.numbers), []
-        for text, times in zip(tracked(distinct, "Indexing the catalog", self.progress), uses, strict=True):
-            phrases = [self.language.words(part) for part in text.split(JOINT)]
-            lengths.append(sum(map(len, phrases)) / len(phrases))
-            weights: dict[str, float] = {}
-            for words in phrases:
-                weights |= self._weigh(words, field)
-            matrix.append(weights)
-            spelt = {word.text for words in phrases for word in words if word.role in SPELT}
-            self.spellings.update(spelt if times == 1 else dict.fromkeys(spelt, times))
-        if not any(lengths):
-            return sparse.csr_array((len(texts), 0), dtype=np.float32)
-        by_product = np.array(lengths)[rows]
-        mean = self.mean_lengths.setdefault(texts.name, float(by_product[by_product > 0].mean()))
-        scales = field.weight / length_factor(by_product, mean, field.b).clip(min=0.1)
-        return sparse.diags_array(scales.astype(np.float32)) @ matrix.finish()[rows]
+    def read_field(self, texts: pl.Series, field: Field) -> None:
+        if (texts == "").all():
+            return
+        distinct, rows = numbered(texts)
+        uses, blocks, lengths = np.bincount(rows, self.is_visible), [], np.zeros(0)
+        for batch in tracked(batches(distinct), "Indexing the catalog", self.progress):
+            variants = batch.str.split(JOINT)
+            words, firsts = Words(variants.explode(), self.language), starts_after(variants.list.len().to_numpy())
+            blocks.append(self.terms.of_words(words, firsts, field.has_phrases, field.has_heads))
+            self._count_spellings(words, firsts, uses[len(lengths) :])
+            lengths = np.append(lengths, np.diff(words.starts[firsts]) / np.diff(firsts))
+        if lengths.any():
+            by_product = lengths[rows]
+            mean = self.mean_lengths.setdefault(texts.name, float(by_product[by_product > 0].mean()))
+            scales = field.weight / length_factor(lengths, mean, field.b).clip(min=0.1)
+            matrix = sparse.vstack(list(map(self._widened, blocks)))
+            matrix.data *= scales.astype(np.float32).repeat(np.diff(matrix.indptr))
+            self.total = self._widened(self.total) + matrix[rows]
 
-    def _weigh(self, words: list[Word], field: Field) -> dict[str, float]:
-        """A term counts once in a field, so repeating a word gains a product nothing."""
-        language = self.language
-        main = language.main_part(words) if field.has_heads else len(words)
-        weights = {word.term: TAIL_WEIGHT for word in words[main:]} | {word.term: 1.0 for word in words[:main]}
-        if field.has_phrases:
-            for left, _, term in language.pairs(words):
-                weights.setdefault(term, 1.0 if left < main else TAIL_WEIGHT)
-        if field.has_heads:
-            weights |= {FORM + word.form: weights[word.term] for word in words if word.role is Role.WORD}
-            for place in language.heads(words):
-                weights[HEAD + words[place].term] = 1.0
-        for word in words:
-            if word.role is Role.GRAM:  # so that one character finds it too
-                weights |= dict.fromkeys(word.text, 1.0)
-        weights.pop("", None)
-        return weights
+    def read_codes(self, skus: pl.Series) -> None:
+        distinct, rows = numbered(skus)
+        if (matrix := self.terms.of_codes(distinct)).nnz:
+            self.total = self._widened(self.total) + matrix[rows]
 
-    def read_codes(self, skus: pl.Series) -> sparse.csr_array:
-        """SKUs are not split into words: the 13 in `IP12-13` must not answer `iphone 13`."""
-        matrix = _Rows(self.numbers)
-        for text in skus:
-            weights: dict[str, float] = {}
-            for sku in fold(text).split(JOINT):
-                tails = (squash(sku[gap.end() :]) for gap in re.finditer(r"[\W_]+|(?<=[a-z])(?=\d)", sku))
-                weights |= {
-                    CODE_TAIL + tail: 0.5 for tail in tails if len(tail) >= SHORTEST_CODE and not tail.isalpha()
-                }
-                weights |= {CODE + squash(sku): 2.0} if squash(sku) else {}
-            matrix.append(weights)
-        return matrix.finish()
+    def finish(self) -> Reading:
+        """The terms that no product has are left out."""
+        terms, frequencies = pl.Series(list(self.terms.numbers), dtype=pl.String), self._widened(self.total).T.tocsr()
+        del self.terms, self.total
+        order = terms.arg_sort().to_numpy()
+        order = order[np.diff(frequencies.indptr)[order] > 0]
+        frequencies = frequencies[order]
+        frequencies.data = saturate(frequencies.data)
+        return Reading(terms.gather(order), frequencies, self.spellings, self.mean_lengths)
 
+    def _count_spellings(self, words: Words, firsts: np.ndarray, uses: np.ndarray) -> None:
+        """Once for each of the `uses` of a row, as in `Terms.of_words`."""
+        spellings, spelling_of = numbered(words.column("text"))
+        is_spelt = np.isin(words.traits["role"], SPELT)
+        arrays = is_spelt, spelling_of[words.numbers], words.starts[firsts]
+        has = sparse.csr_array(arrays, shape=(len(firsts) - 1, len(spellings))).T.tocsr()
+        has.sum_duplicates()
+        counts = (has @ uses[: has.shape[1]]).astype(int)
+        self.spellings.update(dict(zip(spellings.filter(counts > 0), counts[counts > 0].tolist(), strict=True)))
 
-class _Rows:
-    """A sparse matrix that grows by a row at a time."""
-
-    def __init__(self, numbers: dict[str, int]) -> None:
-        self.numbers = numbers
-        self.starts, self.columns, self.weights = array("q", [0]), array("i"), array("f")
-
-    def append(self, weights: dict[str, float]) -> None:
-        self.columns.extend(map(self.numbers.__getitem__, weights))
-        self.weights.extend(weights.values())
-        self.starts.append(len(self.columns))
-
-    def finish(self) -> sparse.csr_array:
-        arrays = np.asarray(self.weights), np.asarray(self.columns), np.asarray(self.starts)
-        return sparse.csr_array(arrays, shape=(len(self.starts) - 1, len(self.numbers)))
+    def _widened(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        matrix.resize(matrix.shape[0], len(self.terms.numbers))
+        return matrix

@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from floorwalker.build.fields import Reading, fingerprints, product_texts, read_texts
+from floorwalker.build.products import strings_of
 from floorwalker.build.progress import Progress, silently
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
@@ -29,7 +30,7 @@ def build_index(variants: pl.DataFrame, settings: Settings, progress: Progress) 
         raise InputError(f"settings.toml: the language must be one of {', '.join(sorted(LANGUAGES))}")
     language, texts = language_named(settings.language), product_texts(variants, settings)
     reading = read_texts(texts, settings, {}, progress)
-    terms, counts = IdMap.of(reading.terms), np.diff(reading.frequencies.indptr)
+    terms, counts = IdMap.of(strings_of(reading.terms)), np.diff(reading.frequencies.indptr)
     synonyms = _synonyms(settings, language, terms, counts)
     reading.spellings.update(spelt_in(settings.synonyms, language))
     return TextIndex(
@@ -114,7 +115,7 @@ def _merged(index: TextIndex, new: Reading, changed: np.ndarray, n_products: int
 
 def _postings(frequencies: sparse.csr_array) -> Sparse:
     starts, products, weights = frequencies.indptr, frequencies.indices, frequencies.data
-    return Sparse(starts.astype(np.int64), products.astype(np.int32), weights.astype(np.float32))
+    return Sparse(starts.astype(np.int64), products.astype(np.int32, copy=False), weights)
 
 
 def _spelling_tables(spellings: Counter[str]) -> tuple[IdMap, np.ndarray, Speller]:
@@ -137,8 +138,8 @@ def _descriptors(
 
     The terms are numbered as in the reading, and `counts` of them are over all `n_products` of the catalog.
     """
-    stems = {language.stem(spelling) for spelling in +reading.spellings}
-    words = np.array([number for number, term in enumerate(reading.terms) if term in stems], np.int32)
+    stems = pl.Series(map(language.stem, reading.spellings), dtype=pl.String)
+    words = np.flatnonzero(reading.terms.is_in(stems.implode()).to_numpy()).astype(np.int32)
     words = words[(counts[words] > 1) & (counts[words] <= max(100, COMMONEST_DESCRIPTOR * n_products))]
     entries = reading.frequencies[words].tocoo()
     weights = entries.data * np.log1p(n_products / counts[words])[entries.row]

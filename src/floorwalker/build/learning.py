@@ -10,9 +10,9 @@ import polars as pl
 from floorwalker.build.choices import build_choices, click_rates, tally_choices
 from floorwalker.build.log import Log, Part, gathered
 from floorwalker.build.neighbours import bought_together, similar_products
-from floorwalker.build.phrases import mapped
 from floorwalker.build.popularity import build_popularity
 from floorwalker.build.queries import QueryKeys
+from floorwalker.build.words import keys_of
 from floorwalker.build.workers import Workers
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.merr import Factors, Feedback
@@ -67,7 +67,7 @@ def _feedback(part: Part) -> pl.DataFrame:
 def _product_types(products: Products, index: TextIndex, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:
     typed = phrases.drop_nulls("type")
     count = pl.col("products")
-    by_catalog = typed.with_columns(key=mapped(typed["phrase"], index.language.key)).select(
+    by_catalog = typed.with_columns(key=keys_of(typed["phrase"], index.language)).select(
         "key", "type", votes=count * (CATALOG_VOTES / count.sum().over("key")).clip(upper_bound=1)
     )
     numbers = products.types[tallies["product"].to_numpy()]

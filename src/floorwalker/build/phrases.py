@@ -5,13 +5,11 @@ They fill the ROSE cache, teach it product types, and with shoppers' good querie
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 import polars as pl
 
-from floorwalker.build.products import PRODUCT, product_types
-from floorwalker.data.ids import Strings
+from floorwalker.build.products import PRODUCT, product_types, strings_of
+from floorwalker.build.words import Words, batches, keys_of, mapped
 from floorwalker.data.settings import Settings
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
@@ -29,17 +27,14 @@ def catalog_phrases(variants: pl.DataFrame, language: Language) -> pl.DataFrame:
     """(`phrase`, `type`, `products`), for the commonest phrases of visible products."""
     visible = variants.filter(~pl.col("hidden")).unique(PRODUCT, keep="first", maintain_order=True)
     visible = visible.select("title", "brand", type=product_types(visible["category"]))
-    titles = visible["title"].unique()
-    of_titles = pl.DataFrame(
-        {"title": titles, "phrase": [list(set(_title_phrases(title, language))) for title in titles]},
-        schema={"title": pl.String, "phrase": pl.List(pl.String)},
-    )
+    titles = batches(visible["title"].unique())
+    of_titles = pl.concat(_title_phrases(batch, language) for batch in titles)
     named = pl.concat(
         visible.select(phrase=phrase, type="type")
         for phrase in (pl.col("brand"), pl.col("type"), pl.col("brand") + " " + pl.col("type"))
     ).drop_nulls("phrase")
     phrases = pl.concat([
-        visible.join(of_titles, on="title").select("phrase", "type").explode("phrase").drop_nulls("phrase"),
+        visible.join(of_titles, on="title").select("phrase", "type"),
         named.with_columns(mapped(named["phrase"], normalise)),
     ])  # fmt: skip
     counted = (
@@ -59,24 +54,20 @@ def catalog_cache(variants: pl.DataFrame, phrases: pl.DataFrame) -> RobustCache:
     return RobustCache.build(known["phrase"], frequencies=known["products"])
 
 
-def mapped(texts: pl.Series, function: Callable[[str], str]) -> pl.Series:
-    """The function of each text, called once for each distinct one."""
-    distinct = texts.unique()
-    return texts.replace(distinct, pl.Series([function(text) for text in distinct], dtype=pl.String))
-
-
-def _title_phrases(title: str, language: Language) -> Iterator[str]:
-    words = language.words(title)
-    if len(words) <= SHORT_TITLE:
-        yield normalise(title)
-    for head in language.heads(words):
-        step = 1 if language.head_first else -1
-        phrase: list[str] = []
-        for place in range(head, head + step * LONGEST_PHRASE, step):
-            if not 0 <= place < len(words) or words[place].role is not Role.WORD:
-                break
-            phrase.append(words[place].text)
-            yield " ".join(phrase[::step])
+def _title_phrases(titles: pl.Series, language: Language) -> pl.DataFrame:
+    """Distinct rows of (`title`, `phrase`)."""
+    words, step = Words(titles, language), 1 if language.head_first else -1
+    short = np.flatnonzero(np.diff(words.starts) <= SHORT_TITLE)
+    found = [pl.DataFrame({"text": short.astype(np.int32), "phrase": mapped(titles.gather(short), normalise)})]
+    # A place before the first word, or after the last, reads what is appended here.
+    text_of = np.append(np.where(words.traits["role"] == Role.WORD, words.text_of, -1), -1)
+    heads, spellings = np.flatnonzero(words.syntax.is_head), words.column("text")
+    for length in range(1, LONGEST_PHRASE + 1):
+        heads = heads[text_of[heads + step * (length - 1)] == text_of[heads]]
+        columns = [spellings.gather(words.numbers[heads + step * away]) for away in range(length)[::step]]
+        found.append(pl.select(text=pl.Series(words.text_of[heads]), phrase=pl.concat_str(columns, separator=" ")))
+    phrases = pl.concat(found).unique()
+    return phrases.select("phrase", title=titles.gather(phrases["text"]))
 
 
 def build_suggestions(
@@ -94,7 +85,7 @@ def build_suggestions(
         .agg(pl.sum("weight"))
         .sort("weight", "phrase", descending=[True, False])
     )  # fmt: skip
-    offered = offered.with_columns(key=mapped(offered["phrase"], language.key)).unique(
+    offered = offered.with_columns(key=keys_of(offered["phrase"], language)).unique(
         "key", keep="first", maintain_order=True
     )
     if blocked := [f" {key} " for key in map(language.key, settings.blocklist) if key]:
@@ -116,4 +107,4 @@ def build_suggestions(
         endings["number"].to_numpy().astype(np.int32),
         endings["weight"].to_numpy().astype(np.float32),
     )
-    return Suggestions(Strings.of(offered["phrase"]), Strings.of(endings["ending"]), numbers, weights)
+    return Suggestions(strings_of(offered["phrase"]), strings_of(endings["ending"]), numbers, weights)

@@ -9,7 +9,7 @@ from functools import partial
 import polars as pl
 
 from floorwalker.build.log import Log, Part, folded, summed
-from floorwalker.build.phrases import mapped
+from floorwalker.build.words import mapped
 from floorwalker.build.workers import HERE, Workers
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex

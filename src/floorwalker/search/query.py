@@ -10,6 +10,7 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD, MAX_WORDS, Clause, Scored, TextIndex
 from floorwalker.search.kernels import top
 from floorwalker.text import Role, Word
+from floorwalker.text.syntax import main_part
 from floorwalker.text.tokens import squash
 
 # Shares of a word's weight. The typed word earns all of it, so it outranks whatever stands in for it.
@@ -109,7 +110,7 @@ class Query:
     def _head(self) -> int | None:
         """The place of the word that names the product. Shoppers do not always put it last: `water heater gas`."""
         index, language = self.index, self.index.language
-        places = [place for place in range(language.main_part(self.words)) if self.words[place].role is Role.WORD]
+        places = [place for place in range(main_part(self.words)) if self.words[place].role is Role.WORD]
 
         def odds(place: int) -> float:
             term = self.words[place].term

@@ -42,12 +42,16 @@ _UNIT = rf"""[ -]?(?:(?:{_QUALIFIER})\.? ?)?(?:{_NAMED_UNIT})(?![^\W\dx{UNSPACED
 
 # A word keeps the hyphen before it, which tells "built-in" from "built in".
 TOKEN = re.compile(rf"-?{_LETTERS}(?:'{_LETTERS})*|(?:{_NUMBER})(?:{_UNIT})?|[{UNSPACED}]+|[,;:()|\x1f]| - ")
+# Text between the spaces that no token can span. It has the same tokens alone, and Polars can find it.
+STRETCH = rf" - |(?:(?:\d|(?:{_QUALIFIER})\.?) (?:- )?|[^ ])+"
 MEASURE = re.compile(rf"([\d.,/ -]*\d)[ -]?(?:({_QUALIFIER})\.? ?)?(.*?)\.?")
 _PARTS_OF_FRACTION = re.compile(r"(?:(\d+)[ -])?(\d+)/(\d+)")
 
 
 def read_number(token: str) -> list[str]:
     """One spelling for each quantity: `1-1/2`, `1,5` and `1.50` are all `1.5`. But `14/2` is two numbers."""
+    if token.isdecimal():
+        return [token]
     if fraction := _PARTS_OF_FRACTION.fullmatch(token):
         whole, above, below = (int(part or 0) for part in fraction.groups())
         return [f"{whole + above / below:.9g}"] if above < below else re.findall(r"\d+", token)

@@ -1,0 +1,145 @@
+"""The catalog's reader, which works on columns, against a plain one that takes a text at a time."""
+
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from floorwalker.build import words as bulk
+from floorwalker.build.fields import FIELDS, SPELT, length_factor, read_texts, saturate
+from floorwalker.build.phrases import LONGEST_PHRASE, SHORT_TITLE, catalog_phrases
+from floorwalker.build.products import PRODUCT
+from floorwalker.build.progress import silently
+from floorwalker.build.terms import JOINT, TAIL_WEIGHT
+from floorwalker.data.settings import Settings
+from floorwalker.search.index import FORM, HEAD
+from floorwalker.text import Role, language_named, normalise
+
+PIECES = [
+    *["sun", "hat", "sunhat", "Lamps", "lamp", "for", "in", "en", "de", "l'huile", "x", "tv", "京都茶", "茶", "Café"],
+    *["1", "12", "1/2", "2.5", ".5", "1,000", "½", "cu.", "sq", "ft.", "oz", '"', "-", ",", "(", "#", "&amp;amp;"],
+]
+texts = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", " ", "", "  ", " - "])), max_size=9).map(
+    lambda pieces: "".join(map("".join, pieces))
+)
+languages = st.sampled_from(["english", "french", "finnish"]).map(language_named)
+
+
+def main_part(words):
+    return next((n for n, word in enumerate(words) if n and word.role is Role.PREPOSITION), len(words))
+
+
+def pairs(words, language):
+    last_number = None
+    for place, (left, right) in enumerate(pairwise(words)):
+        if left.role is Role.NUMBER:
+            last_number = place
+        elif left.role is not Role.UNIT and left.text != "x":
+            last_number = None
+        if right.role is Role.NUMBER and last_number is not None:
+            yield last_number, place + 1, f"{words[last_number].term}_{right.term}"
+        elif not {left.role, right.role} & {Role.GRAM, Role.BREAK}:
+            yield place, place + 1, language.join(left, right)
+
+
+def heads(words, language):
+    phrases = [[]]
+    for place, word in enumerate(words[: main_part(words)]):
+        if word.role is Role.BREAK:
+            phrases.append([])
+        elif word.role is Role.WORD and len(word.text) > 2:
+            phrases[-1].append(place)
+    return [places[0 if language.head_first else -1] for places in phrases if places]
+
+
+def weigh(words, field, language):
+    main = main_part(words) if field.has_heads else len(words)
+    weights = {word.term: TAIL_WEIGHT for word in words[main:]} | {word.term: 1.0 for word in words[:main]}
+    for left, _, term in pairs(words, language) if field.has_phrases else ():
+        weights.setdefault(term, 1.0 if left < main else TAIL_WEIGHT)
+    if field.has_heads:
+        weights |= {FORM + word.form: weights[word.term] for word in words if word.role is Role.WORD}
+        weights |= {HEAD + words[place].term: 1.0 for place in heads(words, language)}
+    weights |= {letter: 1.0 for word in words if word.role is Role.GRAM for letter in word.text}
+    return {term: weight for term, weight in weights.items() if term}
+
+
+def title_phrases(title, language):
+    words = language.words(title)
+    if len(words) <= SHORT_TITLE:
+        yield normalise(title)
+    for head in heads(words, language):
+        for length in range(1, LONGEST_PHRASE + 1):
+            run = words[head : head + length] if language.head_first else words[: head + 1][-length:]
+            if all(word.role is Role.WORD for word in run):
+                yield " ".join(word.text for word in run)
+
+
+@settings(max_examples=150)
+@given(st.lists(texts, max_size=8), languages)
+@example(["12 - 3", "1 1/2 cu. ft. - x", "2 in. x 4 in.", "5  - - a", " ", ""], language_named("english"))
+def test_columns_hold_the_words_keys_and_pairs_of_each_text(given_texts, language):
+    column = pl.Series(given_texts, dtype=pl.String)
+    read = bulk.Words(column, language)
+    expected = [language.words(text) for text in given_texts]
+    assert [[read.vocabulary[n] for n in read.numbers[a:b]] for a, b in pairwise(read.starts)] == expected
+    assert bulk.keys_of(column, language).to_list() == [language.key(text) for text in given_texts]
+    assert all(list(language.pairs(words)) == list(pairs(words, language)) for words in expected)
+
+
+cells = st.lists(texts, min_size=1, max_size=2).map(JOINT.join)
+products = st.fixed_dictionaries({"title": cells, "tags": cells, "description": cells, "hidden": st.booleans()})
+
+
+@given(st.lists(products, min_size=1, max_size=4), st.sampled_from(["english", "french"]), st.sampled_from([40, 999]))
+def test_the_index_is_that_of_the_plain_reader(rows, name, batch_bytes):
+    rows, language = [*rows, rows[0]], language_named(name)
+    frequencies, spellings = defaultdict(float), Counter()
+    for column in "title", "tags", "description":
+        field = FIELDS[column]
+        read = [[language.words(text) for text in row[column].split(JOINT)] for row in rows]
+        lengths = np.array([np.mean([len(words) for words in variants]) for variants in read])
+        for product in np.flatnonzero(lengths):
+            weights = dict(item for words in read[product] for item in weigh(words, field, language).items())
+            factor = length_factor(lengths[product], lengths[lengths > 0].mean(), field.b)
+            for term, weight in weights.items():
+                frequencies[term, product] += weight * field.weight / factor
+            if not rows[product]["hidden"]:
+                spellings.update({word.text for words in read[product] for word in words if word.role in SPELT})
+
+    blank = dict.fromkeys([*FIELDS, "sku"], "")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bulk, "BATCH_BYTES", batch_bytes)
+        reading = read_texts(pl.DataFrame([blank | row for row in rows]), Settings(language=name), {}, silently)
+    terms = reading.terms.to_list()
+    found = {(terms[term], product): value for (term, product), value in reading.frequencies.todok().items()}
+    assert found == pytest.approx({key: saturate(value) for key, value in frequencies.items()}, rel=1e-5)
+    assert terms == sorted({term for term, _ in frequencies})
+    assert reading.frequencies.has_sorted_indices
+    assert reading.spellings == spellings
+
+
+@given(st.lists(st.tuples(texts, st.booleans()), min_size=1, max_size=6), languages)
+def test_the_phrases_are_those_of_the_plain_reader(rows, language):
+    variants = pl.DataFrame(rows, ["title", "hidden"], orient="row").with_row_index(PRODUCT)
+    variants = variants.with_columns(brand=pl.lit(None, pl.String), category=pl.lit(None, pl.String))
+    expected = Counter(p for title, hidden in rows if not hidden for p in set(title_phrases(title, language)) if p)
+    assert dict(catalog_phrases(variants, language).select("phrase", "products").rows()) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "head"),
+    [
+        ("english", "Brass Desk Lamp with Linen Shade", "lamp"),
+        ("english", "Built-in Oven", "oven"),
+        ("french", "Lampe de bureau en laiton", "lampe"),
+        ("german", "Rote Tasche für Laptops", "tasche"),
+    ],
+)
+def test_the_head_noun_names_the_product(name, title, head):
+    read = bulk.Words(pl.Series([title]), language_named(name))
+    assert [read.vocabulary[number].text for number in read.numbers[read.syntax.is_head]] == [head]
