@@ -16,7 +16,7 @@ from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_bl
 from floorwalker.build.indexing import build_index
 from floorwalker.build.learning import learn, learn_factors
 from floorwalker.build.lessons import prepare_lessons
-from floorwalker.build.log import Log, Part, folded, gathered
+from floorwalker.build.log import Log, Part, gathered
 from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases
 from floorwalker.build.products import build_products, public_variants
 from floorwalker.build.progress import Progress, silently
@@ -81,17 +81,12 @@ class Builder(Generic[L]):
 
 
 def later_searches(log: Log) -> pl.DataFrame:
-    counts = []
-
-    def noted(count: int, searches: pl.DataFrame) -> pl.DataFrame:
-        counts.append(count)
-        return searches
-
-    latest = folded(
-        (noted(*found) for found in log.map(_latest_searches)),
-        lambda searches: searches.sort("time", maintain_order=True).tail(MOST_LATER_SEARCHES),
-    )
-    return latest.tail(int(LATER_SHARE * sum(counts)))
+    total, latest = 0, pl.DataFrame()
+    for count, searches in log.map(_latest_searches):
+        total += count
+        latest = pl.concat([latest, searches], how="diagonal").sort("time", maintain_order=True)
+        latest = latest.tail(MOST_LATER_SEARCHES)
+    return latest.tail(int(LATER_SHARE * total))
 
 
 def _latest_searches(part: Part) -> tuple[int, pl.DataFrame]:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,8 @@ def new_folder(within: Path, purpose: str) -> Path:
 def write(frame: pl.DataFrame, path: Path) -> None:
     """Whole or not at all, since a task that was given up for dead may still be writing beside its second try."""
     unfinished = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
-    with unfinished.open("wb") as file:
-        frame.write_parquet(file, compression="lz4")
+    frame.write_parquet(packed := BytesIO(), compression="lz4")  # so that a full disk is an OSError
+    unfinished.write_bytes(packed.getbuffer())
     unfinished.replace(path)
 
 

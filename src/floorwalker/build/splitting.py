@@ -22,8 +22,8 @@ from floorwalker.data.catalog import item_names
 from floorwalker.data.numbering import count_products, distinct, numbered, owners_of
 
 PART_EVENTS = 2_000_000  # A task on a part of this size takes about 1 GB.
+LEAST_PART_EVENTS = 20_000  # Fewer are not worth a task, though a worker be idle.
 PAGE_EVENTS = 20  # what a shown page is taken to amount to
-STAGE = "Sorting events by shopper"
 _COLUMNS = {"events": events.COLUMNS, "pages": pages.COLUMNS}
 _UNUSED = "event_id", "quantity", "price", "filters", "rewritten"
 
@@ -43,8 +43,9 @@ class Source(NamedTuple):
 def read_log(
     catalog: pl.DataFrame, sources: Sequence[Source], scratch: Path, workers: Workers, progress: Progress
 ) -> Log:
-    n_parts = max(workers.count, -(-sum(source.n_events for source in sources) // PART_EVENTS))
-    if n_parts == 1 or not sources:
+    n_events = sum(source.n_events for source in sources)
+    n_parts = max(-(-n_events // PART_EVENTS), min(workers.count, n_events // LEAST_PART_EVENTS))
+    if n_parts <= 1:
         tables = ([source.path for source in sources if source.table == table] for table in _COLUMNS)
         return Activity.of(catalog, _events(*tables))
 
@@ -56,7 +57,7 @@ def read_log(
     write(item_names(catalog), folder / "names")
     deal = partial(_deal, folder, Routes.of(scan(found["ties"]), n_parts))
     pieces: list[list[tuple[str, Path]]] = [[] for _ in range(n_parts)]
-    for dealt in workers.map(deal, tracked(batches, STAGE, progress)):
+    for dealt in workers.map(deal, tracked(batches, "Sorting events by shopper", progress)):
         for part, table, path in dealt:
             pieces[part].append((table, path))
 

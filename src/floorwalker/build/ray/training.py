@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import ray
 from ray import train
 from ray.train.collective import broadcast_from_rank_zero
+from ray.train.v2.api.config import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from floorwalker.build.scratch import new_folder
@@ -55,12 +56,12 @@ def _supervise(course: Course, most_trainers: int) -> None:
     """A task of its own, since `fit` blocks, and takes over Ctrl-C."""
     trainer = DataParallelTrainer(
         lambda: _train(course),
-        scaling_config=train.ScalingConfig(num_workers=(1, most_trainers)),  # fewer, if a node is lost
-        run_config=train.RunConfig(
+        scaling_config=ScalingConfig(num_workers=(1, most_trainers)),  # fewer, if a node is lost
+        run_config=RunConfig(
             name="run",
             storage_path=str(course.folder),
-            failure_config=train.FailureConfig(max_failures=RETRIES),
-            checkpoint_config=train.CheckpointConfig(num_to_keep=1),
+            failure_config=FailureConfig(max_failures=RETRIES),
+            checkpoint_config=CheckpointConfig(num_to_keep=1),
         ),
     )
     try:
