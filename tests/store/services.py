@@ -12,7 +12,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psycopg
 import pytest
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
 from server.running import until
 
 PASSWORD = "not-for-messages"
@@ -58,8 +61,6 @@ class PostgresServer:
 
     def new_database(self):
         """The address of an empty schema, which is as good as a database and much quicker to make."""
-        import psycopg
-
         url, name = f"postgresql://shop:{PASSWORD}@127.0.0.1:{self.port}/postgres", f"shop_{secrets.token_hex(4)}"
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute(f"CREATE SCHEMA {name}")
@@ -103,21 +104,24 @@ def s3_server(folder):
         "s3.localSocket": folder / "s3.sock",
         "filer.localSocket": folder / "filer.sock",
     }
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    credentials = {"access_key_id": keys["accessKey"], "secret_access_key": keys["secretKey"]}
+    store = S3Store(BUCKET, endpoint=endpoint, client_options={"allow_http": True}, **credentials)
     command = [weed, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
     with (folder / "log").open("w") as log, httpx.Client(trust_env=False) as client:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
 
         def is_up():
             assert process.poll() is None, (folder / "log").read_text()
-            with suppress(httpx.TransportError):
-                client.get(f"http://127.0.0.1:{ports['s3.port']}")
-                first_file = f"http://127.0.0.1:{ports['filer.port']}/buckets/{BUCKET}/ready"  # it makes the bucket
-                return client.put(first_file, content=b"yes").is_success
+            with suppress(httpx.TransportError, BaseError, OSError):
+                client.get(endpoint)
+                client.post(f"http://127.0.0.1:{ports['filer.port']}/buckets/{BUCKET}/")  # a bucket is a folder there
+                return store.put("ready", b"yes")  # for its first 15 s, it makes no volume to put this in
 
         try:
             until(is_up)
             yield {
-                "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
+                "AWS_ENDPOINT_URL": endpoint,
                 "AWS_ALLOW_HTTP": "true",
                 "AWS_ACCESS_KEY_ID": keys["accessKey"],
                 "AWS_SECRET_ACCESS_KEY": keys["secretKey"],
