@@ -10,7 +10,7 @@ from shops import titled
 
 from floorwalker.search import relevance
 from floorwalker.search.index import Clause
-from floorwalker.search.kernels import densely, dot_rows, spread, tally, top, top_in_tiers
+from floorwalker.search.kernels import densely, dot_rows, spread, tally, tally_rows, top, top_in_tiers
 
 WORDS = ["oak", "ash", "elm", "fir", "yew"]
 TITLES = [" ".join(word for bit, word in enumerate(WORDS) if n >> bit & 1) for n in range(1, 32)]
@@ -26,7 +26,9 @@ def index(make_shop):
 def test_tally(wanted, keys):
     weights = np.arange(len(keys), dtype=np.float32)
     expected = [sum(weight for key, weight in zip(keys, weights, strict=True) if key == one >= 0) for one in wanted]
-    assert tally(np.array(wanted, np.int32), np.array(keys, np.int32), weights).tolist() == expected
+    wanted, keys = np.array(wanted, np.int32), np.array(keys, np.int32)
+    assert tally(wanted, keys, weights).tolist() == expected
+    assert tally_rows(wanted, keys, np.stack([weights, -weights])).tolist() == [expected, [-one for one in expected]]
 
 
 @given(st.lists(st.integers(0, 30)), st.lists(st.integers(0, 9), max_size=20))
@@ -126,3 +128,12 @@ def test_scores_are_bm25(index, words):
     scored = index.score(clauses, [index.idf(index.count(clause.term)) for clause in clauses])
     assert dict(zip(scored.products.tolist(), scored.scores.tolist(), strict=True)) == pytest.approx(expected, 1e-5)
     assert scored.words.tolist() == [sum(word in TITLES[product] for word in words) for product in scored.products]
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, unique=True), st.integers(0, 31))
+def test_passive_clauses_add_to_the_scores_of_what_the_others_find(index, words, passive):
+    clauses = [Clause(index.terms.number(word), 1 << place, 1.0) for place, word in enumerate(words)]
+    whole, part = (index.score(clauses, [1.0] * len(words), mask) for mask in (0, passive % 2 ** len(words)))
+    active = [word for place, word in enumerate(words) if not passive >> place & 1]
+    expected = {row for row in zip(*whole[:3], strict=True) if any(word in TITLES[row[0]] for word in active)}
+    assert set(zip(*part[:3], strict=True)) == expected

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floorwalker.nam import HISTORY_LENGTH, word_numbers
-from floorwalker.search.kernels import tally
+from floorwalker.search.kernels import tally, tally_rows
 from floorwalker.search.learned import CHOICE_FEATURES, PRODUCT_FEATURES
 from floorwalker.search.products import PRICE, Products
 from floorwalker.search.profile import Profile, log_scale
@@ -15,6 +15,7 @@ from floorwalker.search.relevance import Candidates
 from floorwalker.search.retrieve import Matches
 
 HALF_LIVES = {"met_today": 1, "met_this_week": 7, "met_this_month": 30, "met_this_season": 120}  # days
+_HALF_LIVES, _WEEK_AND_MONTH = np.array([*HALF_LIVES.values()], np.float32)[:, None], slice(1, 3)
 QUERY_FEATURES = ("text", "words", "related", "relevance", "type_match", "query_volume", "price")
 HABIT_FEATURES = (
     *("met", "bought", "disliked", *HALF_LIVES, "brand_met", "brand_lately", "category_met", "category_lately"),
@@ -70,27 +71,25 @@ def _of_query(matches: Matches, candidates: Candidates, prices: np.ndarray) -> l
 def _of_habits(profile: Profile, products: np.ndarray) -> list[np.ndarray]:
     """Whether and when the shopper met each product, and how it fares among the alike ones that they met."""
     catalog, likings = profile.snapshot.products, profile.likings
-    faded = {name: profile.faded(days) for name, days in HALF_LIVES.items()}
-    lately = {name: profile.met(products, weights) for name, weights in faded.items()}
-    met, category_met = profile.met(products, likings), profile.met_alike(catalog.categories, products, likings)
-    shares = (
-        lately[name] / (profile.met_alike(catalog.categories, products, faded[name]) + lately[name] + 1e-12)
-        for name in ("met_this_week", "met_this_month")
-    )
+    faded = profile.faded(_HALF_LIVES)
     firsts = likings / (profile.met(profile.products, likings) + np.float32(1e-6))
+    weights = np.concatenate([faded, (likings, firsts, profile.purchases, profile.dislikes)])
+    own = tally_rows(products, profile.products, weights)
+    alike = tally_rows(catalog.categories[products], catalog.categories[profile.products], weights[:-2])
+    lately, (met, _, bought, disliked), (category_met, category_firsts) = own[:-4], own[-4:], alike[-2:]
     return [
         np.log1p(met),
-        np.log1p(profile.met(products, profile.purchases)),
-        np.minimum(profile.met(products, profile.dislikes), 1),
-        *(np.log1p(4 * column) for column in lately.values()),
+        np.log1p(bought),
+        np.minimum(disliked, 1),
+        *np.log1p(4 * lately),
         np.log1p(profile.met_alike(catalog.brands, products, likings)),
         np.sqrt(profile.recent_share(catalog.brands, products)),
         np.log1p(category_met),
         np.sqrt(profile.recent_share(catalog.categories, products)),
         met / (category_met + met + 1),
-        *shares,
+        *(lately[_WEEK_AND_MONTH] / (alike[_WEEK_AND_MONTH] + lately[_WEEK_AND_MONTH] + 1e-12)),
         profile.met_alike(catalog.lines, products, likings) / (category_met + 1),
-        (profile.met_alike(catalog.categories, products, firsts) + firsts.mean()) / (category_met + 1),
+        (category_firsts + firsts.sum() / len(firsts)) / (category_met + 1),
     ]
 
 

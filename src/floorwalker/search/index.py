@@ -106,15 +106,15 @@ class TextIndex:
         number = self._spelling_number(spelling)
         return 0 if number == UNKNOWN else self.spelling_counts.item(number)
 
-    def score(self, clauses: list[Clause], word_weights: list[float]) -> Scored:
-        """Every product that meets a clause."""
+    def score(self, clauses: list[Clause], word_weights: list[float], passive: int = 0) -> Scored:
+        """Every product that meets a clause. Those with a bit in `passive` only add to what the others find."""
         postings, scratch = self.postings, self._scratch
         terms_and_covers = np.array([clause[:2] for clause in clauses], np.int64).reshape(-1, 2)
         shares_and_bonuses = np.array([clause[2:] for clause in clauses], np.float32).reshape(-1, 2)
         return Scored(
             *_score(
                 postings.starts, postings.columns, postings.weights,
-                terms_and_covers, shares_and_bonuses, np.array(word_weights, np.float32),
+                terms_and_covers, shares_and_bonuses, np.array(word_weights, np.float32), passive,
                 scratch.scores, scratch.covered, scratch.touched,
             )
         )  # fmt: skip
@@ -136,16 +136,26 @@ _TOUCHED = 1 << MAX_WORDS
 @njit(cache=True, nogil=True)
 def _score(
     starts: np.ndarray, products: np.ndarray, strengths: np.ndarray,
-    terms_and_covers: np.ndarray, shares_and_bonuses: np.ndarray, word_weights: np.ndarray,
+    terms_and_covers: np.ndarray, shares_and_bonuses: np.ndarray, word_weights: np.ndarray, passive: int,
     scores: np.ndarray, covered: np.ndarray, touched: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, int]:  # fmt: skip
     """Add up the clauses (both (clauses, 2)) over the postings (the first three), in scratch space (the last three)."""
     n_touched = 0
+    for clause in range(len(terms_and_covers) if passive else 0):
+        term = terms_and_covers[clause, 0]
+        for product in products[starts[term] : starts[term + (not passive >> clause & 1)]]:
+            touched[n_touched] = product
+            n_touched += covered[product] == 0
+            covered[product] = _TOUCHED
+
     for clause in range(len(terms_and_covers)):
         term, covers = terms_and_covers[clause]
         share, bonus = shares_and_bonuses[clause]
-        whole = _weight(covers, word_weights)
-        for entry in range(starts[term], starts[term + 1]):
+        whole, start, end = _weight(covers, word_weights), starts[term], starts[term + 1]
+        is_passive = passive and passive >> clause & 1
+        entries = start + _places_of(touched[:n_touched], products[start:end]) if is_passive else starts[:0]
+        for step in range(len(entries) if is_passive else end - start):
+            entry = entries[step] if is_passive else start + step
             product = products[entry]
             touched[n_touched] = product
             n_touched += covered[product] == 0
@@ -162,6 +172,13 @@ def _score(
         best_score, most_words = max(best_score, found_scores[place]), max(most_words, n_words[place])
         scores[product], covered[product] = 0, 0
     return found, found_scores, n_words, best_score, most_words
+
+
+@njit(cache=True, nogil=True)
+def _places_of(wanted: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Where in `ordered` (m,) those of `wanted` (n,) are that it has."""
+    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    return places[ordered[places] == wanted]
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -12,10 +12,30 @@ def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarr
 
     A negative key stands for an unknown value, and equals nothing.
     """
-    slot_keys, slot_sums = _summed(keys, weights)
-    sums = np.empty(len(wanted), np.float32)
-    for place, key in enumerate(wanted):
-        sums[place] = slot_sums[slot_of(slot_keys, key)]
+    return tally_rows(wanted, keys, weights[None])[0]
+
+
+@njit(cache=True, nogil=True)
+def tally_rows(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`tally` for each row of `weights` (r, m), with shape (r, n). The shorter list is the one that is hashed."""
+    shorter = wanted.astype(np.int32) if len(wanted) < len(keys) else keys.astype(np.int32)
+    slots = slots_for(len(shorter))
+    places = np.full(len(slots), len(shorter), np.int32)  # in `shorter`, or just past it
+    for place, key in enumerate(shorter):
+        if key >= 0:
+            slot = slot_of(slots, key)
+            slots[slot], places[slot] = key, place
+    found = np.zeros((len(shorter) + 1, len(weights)), np.float32)
+    for column, key in enumerate(keys):
+        place = places[slot_of(slots, key)]
+        if place < len(shorter):
+            for row in range(len(weights)):
+                found[place, row] += weights[row, column]
+    sums = np.empty((len(weights), len(wanted)), np.float32)
+    for column, key in enumerate(wanted):
+        place = places[slot_of(slots, key)]
+        for row in range(len(weights)):
+            sums[row, column] = found[place, row]
     return sums
 
 

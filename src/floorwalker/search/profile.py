@@ -65,8 +65,8 @@ class Profile:
         index, (products, weights) = self.snapshot.index, self.recent
         return index.descriptors[products].ravel(), (index.descriptor_weights[products] * weights[:, None]).ravel()
 
-    def faded(self, half_life: float) -> np.ndarray:
-        """The liking of each action, halved for every `half_life` days since."""
+    def faded(self, half_life: float | np.ndarray) -> np.ndarray:
+        """The liking of each action, halved for every `half_life` days since. A column of them gives a row each."""
         return self.likings * np.exp2(self._ages / -half_life)
 
     @cached_property

@@ -26,6 +26,7 @@ HEAD_PLACE_GAIN = 3.0  # how much likelier a word is to name the product than th
 UNMATCHED = "?"  # the phrase of every query with a word that matches nothing
 LONGEST_SYNONYM = 4  # words
 SHORTEST_CODE = 4  # characters; a shorter SKU is found only as the whole query
+LEAST_COMMON, COMMONER = 2000, 2  # a common word is in so many products, and so many times those of the others
 MAX_COMPLETIONS = 32
 MAX_CODE_COMPLETIONS = 200
 
@@ -64,12 +65,18 @@ class Query:
         for word, bit in dict.fromkeys(zip(self.words, self._bits, strict=True)):
             if word.role is Role.WORD:
                 self._add(FORM + word.form, bit, 0.0, FORM_BONUS * self._weight_of(bit))
+        self._naming = 0  # the bit of the word that names the product
         if (head := self._head()) is not None:
             bit = self._bits[head]
-            self._add(HEAD + self.words[head].term, bit, 1.0, HEAD_BONUS * self._weight_of(bit))
+            self._naming = bit * self._add(HEAD + self.words[head].term, bit, 1.0, HEAD_BONUS * self._weight_of(bit))
 
     @cached_property
     def scored(self) -> Scored:
+        """Half a catalog may have `oz` or `black`. What has only such words is left out, if it cannot be a match."""
+        if common := self._common_clauses():
+            scored = self.index.score(self.clauses, self.weights, sum(1 << place for place in common))
+            if scored.most_words > _covered_by([self.clauses[place] for place in common]).bit_count():
+                return scored
         return self.index.score(self.clauses, self.weights)
 
     @property
@@ -98,6 +105,17 @@ class Query:
             for place, word in enumerate(self.words)
             if word.role is Role.WORD and not self._bits[place] & self._settled
         ]
+
+    def _common_clauses(self) -> list[int]:
+        """The places of those that reach far more products than the rest, and do not name the product."""
+        counts = [self.index.count(clause.term) for clause in self.clauses]
+        if self.n_words < 2 or len(counts) > MAX_WORDS or max(counts, default=0) <= LEAST_COMMON:
+            return []
+        kept = self._naming | 1 << self.weights.index(max(self.weights))  # and the rarest word
+        common = {
+            n: count for n, count in enumerate(counts) if count > LEAST_COMMON and not self.clauses[n].covers & kept
+        }
+        return [n for n, count in common.items() if count > COMMONER * (sum(counts) - sum(common.values()))]
 
     def _number_words(self) -> list[int]:
         """A bit for each distinct word that a product must have, and 0 for the others."""
