@@ -2,6 +2,10 @@
 
 import shutil
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 30_000  # milliseconds
 LOOPBACK = "127.0.0.1"
+STOREFRONT = Path(__file__).parents[1] / "examples/instantsearch"
+MODULES = STOREFRONT / "node_modules"
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +46,18 @@ def new_tab(browser, **options):
 def tab(browser):
     with new_tab(browser) as page:
         yield page
+
+
+@pytest.fixture(scope="module")
+def site():
+    """Serves the example storefront."""
+    assert MODULES.exists(), "Run `make test-slow`, which installs its package.json"
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=STOREFRONT)) as files:
+        Thread(target=files.serve_forever).start()
+        yield f"http://127.0.0.1:{files.server_port}"
+        files.shutdown()

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from browser import browser, tab
+from browser import browser, site, tab
 from litestar.testing import TestClient
 from server.algolia.stock import CATALOG, EVENTS, SETTINGS, Algolia
 from server.running import KEYS, running
@@ -9,7 +9,7 @@ from server.running import KEYS, running
 from floorwalker import Shop
 from floorwalker.server import create_app
 
-__all__ = ["browser", "tab"]
+__all__ = ["browser", "site", "tab"]
 
 
 @pytest.fixture(scope="session")

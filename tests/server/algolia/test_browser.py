@@ -1,38 +1,14 @@
 """The example page, with the real InstantSearch and search-insights, in Chromium on another origin."""
 
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from threading import Thread
 from urllib.parse import urlencode
 
 import pytest
+from browser import MODULES
 from playwright.sync_api import expect
 from server.algolia.stock import rows
 from server.running import SEARCH_KEY, until
 
 pytestmark = pytest.mark.slow
-
-ROOT = Path(__file__).parents[3]
-MODULES = ROOT / "node_modules"
-
-
-@pytest.fixture(scope="module")
-def site():
-    assert MODULES.exists(), "Run `make test-slow`, which installs package.json"
-
-    class Files(SimpleHTTPRequestHandler):
-        def do_GET(self):
-            is_public = self.path.startswith(("/examples/", "/node_modules/")) and ".." not in self.path
-            return super().do_GET() if is_public else self.send_error(404)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=ROOT)) as files:
-        Thread(target=files.serve_forever).start()
-        yield f"http://127.0.0.1:{files.server_port}"
-        files.shutdown()
 
 
 @pytest.fixture(params=["v5", "v4"])
@@ -46,7 +22,7 @@ def visit(request, tab, site, server):
 
     def open_page(key=SEARCH_KEY):
         given = urlencode({"server": f"http://127.0.0.1:{server.port}", "key": key})
-        tab.goto(f"{site}/examples/instantsearch/?{given}")
+        tab.goto(f"{site}/?{given}")
         expect(tab.locator("#stats")).to_contain_text("29 results")
         return tab.evaluate("userToken")
 
@@ -165,7 +141,7 @@ def test_the_other_widgets(tab, visit, shop):
 
 
 def test_a_redirect_is_followed_on_enter(tab, visit, shop):
-    shop.rules.add({"kind": "redirect", "query": "teapot", "url": "/examples/instantsearch/shop.css"})
+    shop.rules.add({"kind": "redirect", "query": "teapot", "url": "/shop.css"})
     visit()
     tab.get_by_placeholder("Search for products").fill("teapot")
     expect(tab.locator("#stats")).to_contain_text("1 result")
