@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+STOREFRONT := examples/instantsearch
 
 .PHONY: install demo test test-slow lint
 
@@ -10,8 +11,8 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
-node_modules/.installed: package.json
-	npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+$(STOREFRONT)/node_modules/.installed: $(STOREFRONT)/package.json
+	cd $(STOREFRONT) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
 	touch $@
 
 demo: install
@@ -20,7 +21,7 @@ demo: install
 test: install
 	$(BIN)/pytest -q -m "not slow"
 
-test-slow: install node_modules/.installed
+test-slow: install $(STOREFRONT)/node_modules/.installed
 	$(BIN)/pytest -q -m slow
 
 lint: install

@@ -56,16 +56,18 @@ def quality(engine: Engine) -> float:
 
 
 def measure(engine: Engine, first_time: list, repeating: list, seconds: int) -> dict:
-    """Half of the first-time queries warm it up, for as long as it is then timed."""
+    """The probes, the repeating traffic and half of the first-time queries warm it up. A JVM needs all of that."""
     indexing, half = engine.index(), len(first_time) // 2
     with engine.running(engine.route, engine.body(*first_time[0])) as starting:
+        score = quality(engine)
+        load(engine, repeating, seconds)
         load(engine, first_time[:half], seconds)
         timed = {"new": load(engine, first_time[half:], seconds), "repeating": load(engine, repeating, seconds)}
         return (
             {"Shop": engine.case.name, "Engine": engine.name}
             | {f"{traffic}, {name}": figure for traffic, figures in timed.items() for name, figure in figures.items()}
             | {"MB": round(engine.megabytes()), "index s": round(indexing, 1), "start s": round(starting, 1)}
-            | {"NDCG@10": round(quality(engine), 3)}
+            | {"NDCG@10": round(score, 3)}
         )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from floorwalker.data.results import Results
@@ -66,7 +66,7 @@ def show_results(found: Results, first: int = 1) -> None:
         say(f"Showing results for: {found.rewritten}", "bold")
     if found.fallback:
         say("Too little is known for that, so these are popular products.", "yellow")
-    table = Table("#", "id", "title", "brand", "price", "", box=None, header_style="dim")
+    table = Table("#", Column("id", overflow="fold"), "title", "brand", "price", "", box=None, header_style="dim")
     for rank, hit in enumerate(found.hits, first):
         fields, why = hit.fields, hit.explanation or {}
         notes = ["partial"] * hit.partial + ["sold out"] * (not fields["in_stock"])

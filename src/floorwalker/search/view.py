@@ -109,11 +109,12 @@ class View:
 
     def search_id_for(self, request: SearchRequest) -> str:
         """A later page goes on with the search that it names, or else with this shopper's last one like it."""
-        if request.search_id and request.offset:
+        topic = paging.topic(request.query, filters_as_json(request.filters), request.sort)
+        # Under another search's id, these products would count as shown for that one's query.
+        if request.search_id and request.offset and paging.topic_of(request.search_id) == topic:
             return request.search_id
         if not (keys := _keys(request)):
-            return self.new_search_id()
-        topic = paging.topic(request.query, filters_as_json(request.filters), request.sort)
+            return paging.new_search_id(self.position, topic)
         if request.offset and (known := [found for key in keys if (found := self._first_pages.peek((key, topic)))]):
             return max(known)
         return self._first_pages.put((keys[0], topic), paging.new_search_id(self.position, topic))

@@ -234,6 +234,8 @@ class Shop:
         visitor: str | None = None,
         filters: dict[str, Any] | None = None,
         facets: Sequence[str] | None = None,
+        facet_query: str | None = None,
+        facet_limit: int = 1000,
         sort: str | None = None,
         limit: int = 10,
         offset: int = 0,
@@ -249,8 +251,8 @@ class Shop:
         """Find products, the ones that this shopper is likeliest to buy first. Nothing is logged."""
         request = checked(
             SearchRequest,
-            query=query, user=user, visitor=visitor, filters=filters, facets=facets or (), sort=sort,
-            limit=limit, offset=offset, search_id=search_id,
+            query=query, user=user, visitor=visitor, filters=filters, facets=facets or (),
+            facet_query=facet_query, facet_limit=facet_limit, sort=sort, limit=limit, offset=offset, search_id=search_id,
             rewrite=rewrite, product_type=product_type, personalize=personalize,
             prefix=prefix, fill=fill, highlight=highlight, explain=explain,
         )  # fmt: skip
@@ -270,6 +272,8 @@ class Shop:
         kind: Kind | None = None,
         filters: dict[str, Any] | None = None,
         limit: int = 10,
+        personalize: bool = True,
+        fill: bool = True,
         explain: bool = False,
     ) -> Results:
         """In stock: `for-you` or `buy-again`, `similar` to or `bought-together` with an item, or `trending`."""
@@ -281,6 +285,8 @@ class Shop:
             kind=kind,
             filters=filters,
             limit=limit,
+            personalize=personalize,
+            fill=fill,
             explain=explain,
         )
         return self.answer(request)
