@@ -25,6 +25,8 @@ def test_a_filter_tree():
         ({"brand": {"min": 1}}, "takes a value"),
         ({"brand": ["x"] * 10_001}, "at most 10,000 values"),
         ({"or": {"brand": "x"}}, "takes a list"),
+        ({"or": [{"brand": ["x"] * 6000}] * 2}, "at most 10,000 values"),
+        ({"or": [{"or": [{}] * 150}] * 2}, "more than 200 conditions"),
         ({"or": [{"brand": "x"}] * 200}, "more than 200 conditions"),
         (reduce(lambda inner, _: {"not": inner}, range(17), {}), "nested more than 16 deep"),
     ],

@@ -12,7 +12,7 @@ from floorwalker.data.errors import InputError
 
 MAX_DEPTH = 16
 MAX_CONDITIONS = 200
-MAX_VALUES = 10_000
+MAX_VALUES = 10_000  # over all the conditions
 _LEVEL = re.compile(r"category\.lvl(\d\d?)")
 _FLAGS = {"true": 1.0, "false": 0.0}
 
@@ -63,18 +63,28 @@ def parse_filter(filters: dict[str, Any], numeric: Container[str]) -> Filter:
     JSON has no tuples, so whether a pair is a range or two values depends on whether its column is `numeric`.
     `{"in": [...]}` is a list of values in any column, which may be spelt as its facet spells them.
     """
-    conditions = 0
+    conditions = values = 0
 
     def count(more: int) -> None:
         nonlocal conditions
         if (conditions := conditions + more) > MAX_CONDITIONS:
             raise InputError(f"filters: more than {MAX_CONDITIONS} conditions")
 
+    def one_of(name: str, given: Any) -> OneOf:
+        nonlocal values
+        listed = given if isinstance(given, list | tuple | set) else [given]
+        if (values := values + len(listed)) > MAX_VALUES:
+            raise InputError(f"filters: at most {MAX_VALUES:,} values, over all the conditions")
+        if not all(isinstance(value, str | int | float) for value in listed):
+            raise InputError(f"filters: {name!r:.60} takes a value, or a list of values")
+        return OneOf(name, tuple(map(str, listed)))
+
     def node(given: Any, depth: int) -> Filter:
         if not isinstance(given, dict):
             raise InputError(f"filters: expected an object of conditions, not {given!r:.60}")
         if depth > MAX_DEPTH:
             raise InputError(f"filters: nested more than {MAX_DEPTH} deep")
+        count(not given)  # an empty one takes a pass over the products too
         return And(tuple(condition(name, value, depth) for name, value in given.items()))
 
     def condition(name: str, value: Any, depth: int) -> Filter:
@@ -87,8 +97,8 @@ def parse_filter(filters: dict[str, Any], numeric: Container[str]) -> Filter:
             parts = tuple(node(part, depth + 1) for part in value)
             return And(parts) if name == "and" else Or(parts)
         if not (isinstance(value, dict) and value.keys() == {"in"}):
-            return _range(name, value) if name in numeric else _one_of(name, value)
-        listed = _one_of(name, value["in"])
+            return _range(name, value) if name in numeric else one_of(name, value)
+        listed = one_of(name, value["in"])
         if name not in numeric:
             return listed
         count(len(listed.values))
@@ -107,13 +117,6 @@ def _number(label: str) -> float | str:
         return float(_FLAGS.get(label.lower(), label))
     except ValueError:
         return label
-
-
-def _one_of(column: str, given: Any) -> OneOf:
-    values = given if isinstance(given, list | tuple | set) else [given]
-    if len(values) > MAX_VALUES or not all(isinstance(value, str | int | float) for value in values):
-        raise InputError(f"filters: {column!r} takes a value, or a list of at most {MAX_VALUES:,} values")
-    return OneOf(column, tuple(map(str, values)))
 
 
 def _range(column: str, given: Any) -> Between:
