@@ -18,8 +18,9 @@ LIST_VIEWS = ("Hits Viewed", "Items Viewed")  # what InstantSearch and Autocompl
 SUGGESTIONS = "_suggestions"  # ends the name of an index of queries
 _ABOUT_BUYING = re.compile(r"purchas|\border(ed)?\b|bought", re.IGNORECASE)
 
-Name = Annotated[str, Meta(max_length=512, pattern=r"\S")] | int
-OptionalName = Annotated[str, Meta(max_length=512)] | int | None
+_Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Name = Annotated[str, Meta(max_length=512, pattern=r"\S")] | _Number
+OptionalName = Annotated[str, Meta(max_length=512)] | _Number | None
 
 
 class _Line(msgspec.Struct):
@@ -35,7 +36,7 @@ class _Event(msgspec.Struct, rename="camel"):
     index: str = ""
     user_token: OptionalName = None
     authenticated_user_token: OptionalName = None
-    timestamp: Annotated[float, Meta(ge=1e11, le=1e13)] | None = None  # milliseconds; seconds would fall below
+    timestamp: Annotated[float, Meta(ge=1e12, le=1e13)] | None = None  # milliseconds, and not before 2001
     query_id: OptionalName = msgspec.field(name="queryID", default=None)
     items: Annotated[list[Name], Meta(max_length=MAX_PRODUCTS)] = msgspec.field(name="objectIDs", default=[])
     positions: list[Annotated[int, Meta(ge=0, le=1_000_000)] | None] | None = None

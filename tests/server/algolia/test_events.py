@@ -78,6 +78,8 @@ def test_a_retry_is_stored_once(algolia):
         event(timestamp=1740830400),
         event(timestamp=9e12),
         event(userToken="v" * 600),
+        event(objectIDs=[10**600]),
+        event(timestamp=315_532_800_000),  # a device whose clock has gone back to 1980
     ],
 )
 def test_a_bad_event_is_named_and_costs_no_other(algolia, bad, request):
