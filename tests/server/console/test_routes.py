@@ -92,3 +92,9 @@ def test_only_a_simulated_shop_has_drawn_pictures(client, shop):
     assert client.get("/console/pictures/red-kettles.svg").headers["content-type"].startswith("image/svg+xml")
     assert client.get("/console/pictures/red-unicorns.svg").status_code == 404
     assert client.get("/console/api/shop", headers=ADMIN).json()["simulated"]
+
+
+def test_only_the_consoles_own_files_are_served(client):
+    assert client.get("/console/static/parts/dom.js").headers["content-type"].startswith("text/javascript")
+    for name in "%00", "a" * 300, "%2e%2e/page.py", "parts":
+        assert client.get(f"/console/static/{name}").status_code == 404

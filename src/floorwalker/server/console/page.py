@@ -4,13 +4,15 @@ import re
 from pathlib import Path
 
 from litestar import MediaType, Request, Response, get
-from litestar.datastructures import CacheControlHeader
+from litestar.exceptions import NotFoundException
+from litestar.params import FromPath
 from litestar.response import Redirect
-from litestar.static_files import create_static_files_router
 
 STATIC = Path(__file__).with_name("static")
 PICTURE_HOSTS = "floorwalker-pictures"  # a cookie: the origins from which this browser's user chose to load pictures
 MAX_PICTURE_HOSTS = 20
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_FILES = {f"/{path.relative_to(STATIC).as_posix()}": path for path in STATIC.rglob("*") if path.suffix in _TYPES}
 _ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(:\d{1,5})?")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src {images}; "
@@ -36,4 +38,9 @@ async def page(request: Request) -> Response:
     return Response((STATIC.parent / "page.html").read_bytes(), media_type=MediaType.HTML, headers=headers)
 
 
-files = create_static_files_router("/console/static", [STATIC], cache_control=CacheControlHeader(no_cache=True))
+@get("/console/static/{name:path}", sync_to_thread=True)
+def files(name: FromPath[str]) -> Response:
+    """Only listed names reach the disk. Litestar's own router fails on one that is too long, or has a NUL."""
+    if not (path := _FILES.get(name)):
+        raise NotFoundException("There is no such file")
+    return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers={"Cache-Control": "no-cache"})
