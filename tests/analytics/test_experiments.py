@@ -5,7 +5,7 @@ import pytest
 from analytics.scenes import NOON
 
 from floorwalker import InputError
-from floorwalker.data.experiments import Experiment, Experiments
+from floorwalker.data.experiments import Arm, Experiment, Experiments
 
 DAY, SECOND = timedelta(days=1), timedelta(seconds=1)
 
@@ -153,3 +153,16 @@ def test_a_lopsided_split_overrules_the_metrics(scene):
     found = report(scene)
     assert (found.verdict, found.balance.ok) == ("unbalanced", False)
     assert "38.5% of shoppers and should have 50.0%" in found.summary
+
+
+@pytest.mark.parametrize(("astray", "verdict"), [(0, "too early"), (1, "too early"), (20, "wrong build")])
+def test_an_arm_that_was_served_another_build_than_its_own_is_flagged(scene, astray, verdict):
+    for n in range(40):
+        scene.page(experiment="test", arm="control", visitor=f"c{n}", snapshot="served")
+        scene.page(experiment="test", arm="treatment", visitor=f"t{n}", snapshot="served" if n < astray else "old")
+    scene.shop._folder.log.revise(
+        "experiments", Experiments, lambda _: Experiments((experiment(treatment=Arm(snapshot="old")),))
+    )
+    found = scene.shop.experiments.report()
+    assert (found.verdict, found.wrong_build) == (verdict, astray / 40)
+    assert ("50% of pages" in found.summary) == (verdict == "wrong build")

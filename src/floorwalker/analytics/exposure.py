@@ -3,6 +3,7 @@
 import polars as pl
 
 from floorwalker.analytics.journeys import Journeys
+from floorwalker.data.experiments import Experiment
 
 
 def shoppers_in(name: str, journeys: Journeys) -> pl.DataFrame:
@@ -37,3 +38,13 @@ def shoppers_in(name: str, journeys: Journeys) -> pl.DataFrame:
         .with_columns(pl.col("searches", "clicked", "revenue").fill_null(0), pl.col("bought").fill_null(False))
         .sort("shopper")  # so that sums, and with them reports, repeat to the last digit
     )
+
+
+def wrong_build_share(experiment: Experiment, pages: pl.DataFrame) -> float:
+    """The served build stands in for one that an arm names and that will not open. This tells how often, at worst."""
+    shares = [0.0]
+    for name, arm in ("control", experiment.control), ("treatment", experiment.treatment):
+        builds = pages.filter(experiment=experiment.name, arm=name)["snapshot"]
+        if arm.snapshot and len(builds):
+            shares.append((builds != arm.snapshot).sum() / len(builds))
+    return max(shares)

@@ -26,13 +26,14 @@ from floorwalker.metrics.sequential import difference_bounds, every_look_z, mean
 ALPHA = 0.05
 EARLY_ALPHA = ALPHA / 5
 BALANCE_ALPHA = 0.001
+MOST_WRONG_BUILD = 0.05  # of an arm's pages: fewer shrink an effect by as little
 CAPPED_SHARE = 0.01  # of buyers, so that one wholesale order cannot decide an experiment
 LEAST_CASES = 20  # buyers or clickers to be expected in the smaller arm, before a mean is taken to be normal
 
 IS_TREATED = pl.col("arm") == "treatment"
 
 
-def judge(experiment: Experiment, shoppers: pl.DataFrame, now: datetime) -> ExperimentReport:
+def judge(experiment: Experiment, shoppers: pl.DataFrame, now: datetime, wrong_build: float = 0.0) -> ExperimentReport:
     """`shoppers` has the rows of `exposure.shoppers_in`."""
     state = experiment.state(now)
     cap = shoppers.filter("bought")["revenue"].quantile(1 - CAPPED_SHARE, "linear")
@@ -47,16 +48,18 @@ def judge(experiment: Experiment, shoppers: pl.DataFrame, now: datetime) -> Expe
         control, treatment = (arm.select(value).to_series().drop_nulls().to_numpy() for arm in arms)
         metrics.append(_compare(metric, control, treatment, state == "complete", len(values)))
     balance = _balance(arms[1].height, shoppers.height, experiment.share)
+    verdict = _overall({comparison.verdict for comparison in metrics}, state == "complete", balance)
     report = ExperimentReport(
         experiment=experiment,
         state=state,
-        verdict=_overall({comparison.verdict for comparison in metrics}, state == "complete", balance),
+        verdict="wrong build" if wrong_build > MOST_WRONG_BUILD else verdict,
         summary="",
         control=_counts(arms[0]),
         treatment=_counts(arms[1]),
         metrics=metrics,
         balance=balance,
         crossed=int(shoppers["crossed"].sum()),
+        wrong_build=wrong_build,
         revenue_cap=None if cap is None else round(cap, 2),
     )
     report.summary = summary_of(report)

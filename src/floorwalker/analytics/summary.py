@@ -5,6 +5,11 @@ from floorwalker.data.experiments import LABELS, ExperimentReport
 
 def summary_of(report: ExperimentReport) -> str:
     experiment, shoppers = report.experiment, report.control.shoppers + report.treatment.shoppers
+    if report.verdict == "wrong build":
+        return (
+            f"Do not trust these figures. In an arm that names a build, {report.wrong_build:.0%} of pages came from "
+            "the served one instead, as its own could not be used. The server's log says why."
+        )
     if not report.balance.ok:
         return (
             f"Do not trust these figures. The treatment has {report.balance.share:.1%} of shoppers and should have "

@@ -17,7 +17,7 @@ Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$(?!\n)", max_le
 ArmName = Literal["control", "treatment"]
 Metric = Literal["click_rate", "conversion", "revenue"]
 State = Literal["running", "stopped", "complete"]  # a stopped one was cut short
-Verdict = Literal["too early", "better", "worse", "mixed", "no clear difference", "unbalanced"]
+Verdict = Literal["too early", "better", "worse", "mixed", "no clear difference", "unbalanced", "wrong build"]
 LABELS: dict[Metric, str] = {"click_rate": "click rate", "conversion": "conversion", "revenue": "revenue per shopper"}
 
 
@@ -146,4 +146,5 @@ class ExperimentReport(msgspec.Struct, kw_only=True):
     metrics: list[Comparison]
     balance: Balance
     crossed: int  # shoppers who met both arms, by logging in; each counts in the first that they met
+    wrong_build: float  # the share of an arm's pages, at worst, that came from another build than it names
     revenue_cap: float | None  # what one shopper's spending counts for at most

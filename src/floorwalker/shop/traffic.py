@@ -107,7 +107,7 @@ class ExperimentBook:
     def report(self, name: str | None = None) -> ExperimentReport:
         """Compare the arms, by default of the latest experiment. Looking often raises no more false alarms."""
         from floorwalker.analytics.excerpt import Excerpt, logins_before
-        from floorwalker.analytics.exposure import shoppers_in
+        from floorwalker.analytics.exposure import shoppers_in, wrong_build_share
         from floorwalker.analytics.journeys import Journeys
         from floorwalker.analytics.judging import judge
         from floorwalker.store.tables import read_tables
@@ -117,7 +117,8 @@ class ExperimentBook:
         excerpt, logins = read_tables(
             self._folder, lambda tables: (Excerpt.read(tables, start, end), logins_before(tables, start))
         )
-        return judge(experiment, shoppers_in(experiment.name, Journeys.of(excerpt, logins)), now)
+        shoppers = shoppers_in(experiment.name, Journeys.of(excerpt, logins))
+        return judge(experiment, shoppers, now, wrong_build_share(experiment, excerpt.pages))
 
     def _prepare(self, builds: set[str]) -> None:
         """Give the builds today's catalog, or their arms would also differ in prices and stock."""

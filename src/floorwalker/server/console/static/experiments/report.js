@@ -23,6 +23,7 @@ const VERDICTS = {
   worse: ["bad", "down", "The treatment is worse"],
   mixed: ["warn", "alert", "The results are mixed"],
   unbalanced: ["warn", "alert", "The split is off"],
+  "wrong build": ["warn", "alert", "A group got the wrong build"],
   "too early": ["plain", "clock", "Too early to tell"],
   "no clear difference": ["plain", "equal", "No clear difference"],
 };
