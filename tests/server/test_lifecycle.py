@@ -127,3 +127,21 @@ def test_pages_wait_while_the_log_cannot_be_written(shop):
         writer.add(shop.show(SearchRequest(query="mug")).page)
         until(lambda: "log_pages" not in vars(shop))
     assert stored(shop, "pages")["query"].to_list() == ["mug"]
+
+
+def test_pages_are_still_logged_after_a_batch_that_can_never_be(shop):
+    def fail_once(_):
+        del shop.log_pages
+        raise ValueError
+
+    shop.log_pages = fail_once
+    with PageWriter(shop) as writer:
+        writer.add(shop.show(SearchRequest(query="desk")).page)
+        until(lambda: "log_pages" not in vars(shop))
+        writer.add(shop.show(SearchRequest(query="mug")).page)
+    assert stored(shop, "pages")["query"].to_list() == ["mug"]
+
+
+def test_a_page_keeps_only_the_length_of_huge_filters(shop):
+    page = shop.show(SearchRequest(filters={"brand": "x" * 100_000})).page
+    assert json.loads(page.filters) == {"omitted": 100_012}

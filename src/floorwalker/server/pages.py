@@ -52,3 +52,6 @@ class PageWriter:
             except ShopError as error:
                 logger.warning("Shown pages could not be logged, and will be tried again: %s", error)
                 self._waiting.extendleft(reversed(pages))
+            except Exception:  # to try again would fail again, and to stop would lose every later page
+                logger.exception("Shown pages could not be logged, and are dropped")
+                PAGES.labels("dropped").inc(len(pages))

@@ -7,7 +7,6 @@ from litestar import Request, post
 from litestar.params import JSONBody
 
 from floorwalker.data import requests
-from floorwalker.data.imports import EventsReport
 from floorwalker.data.results import Results, Understanding
 from floorwalker.server.access import caller_of
 
@@ -16,6 +15,14 @@ MAX_EVENTS = 1000
 
 class Events(msgspec.Struct, forbid_unknown_fields=True):
     events: Annotated[list[dict[str, str | int | float | None]], msgspec.Meta(max_length=MAX_EVENTS)]
+
+
+class Recorded(msgspec.Struct):
+    added: int
+    repeated: int
+    erased: int
+    expired: int
+    unmatched: int
 
 
 class Suggestions(msgspec.Struct):
@@ -50,9 +57,10 @@ async def suggest(data: JSONBody[requests.SuggestRequest], request: Request) -> 
 
 
 @post("/events", status_code=200, sync_to_thread=True)
-def record(data: JSONBody[Events], request: Request) -> EventsReport:
+def record(data: JSONBody[Events], request: Request) -> Recorded:
     """Answers once the events are on the disk."""
-    return request.app.state.storefront.record(caller_of(request), data.events)
+    report = request.app.state.storefront.record(caller_of(request), data.events)
+    return msgspec.convert(report, Recorded, from_attributes=True)
 
 
 def _answer(connection: Request, asked: requests.Request) -> Any:

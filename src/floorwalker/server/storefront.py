@@ -1,5 +1,6 @@
 """What a caller may ask and record. Both our own API and Algolia's come through here."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from floorwalker.shop import Shop
 MAX_DEPTH = 10_000  # hits, without the admin key
 # What counts as one more request, so that a big batch is no way around the rate limit.
 QUERIES_PER_REQUEST, HITS_PER_REQUEST, EVENTS_PER_REQUEST = 10, 100, 20
+MAX_SECONDS = 1.0  # of computing, for a call of many requests: what they cost depends on the catalog's size
 
 
 class Storefront:
@@ -30,8 +32,12 @@ class Storefront:
         requests = [_allowed(caller, request) for request in requests]
         hits = sum(getattr(request, "limit", 0) for request in requests)
         self._charge(caller, len(requests) // QUERIES_PER_REQUEST + hits // HITS_PER_REQUEST)
-        # What the shop's own staff try out is no part of an experiment.
-        shown = [self._shop.show(request, in_experiment=request.log or not caller.is_admin) for request in requests]
+        shown, deadline = [], time.thread_time() + MAX_SECONDS
+        for number, request in enumerate(requests):
+            if number >= QUERIES_PER_REQUEST and not caller.is_admin and time.thread_time() > deadline:
+                raise InputError(f"These requests take too long together. Send at most {QUERIES_PER_REQUEST} at once")
+            # What the shop's own staff try out is no part of an experiment.
+            shown.append(self._shop.show(request, in_experiment=request.log or not caller.is_admin))
         for request, (found, page) in zip(requests, shown, strict=True):
             metrics.count_answer(request, found)
             if page:

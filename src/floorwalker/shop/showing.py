@@ -15,6 +15,7 @@ from floorwalker.shop.following import Follower
 from floorwalker.store.log import ChangeLog
 
 PAGES_RECALLED = 20  # of one shopper, among which a later page's first one is looked for
+LONGEST_FILTERS = 4096  # characters that a page keeps, or anyone could fill the disk by searching
 
 
 class Shown(NamedTuple):
@@ -49,7 +50,7 @@ def show(follower: Follower, log: ChangeLog, request: Request, in_experiment: bo
 
 
 def _page_of(request: SearchRequest | RecommendRequest, found: Results, at: datetime) -> Page:
-    offset = getattr(request, "offset", 0)
+    offset, filters = getattr(request, "offset", 0), filters_as_json(request.filters)
     return Page(
         search_id=found.search_id,
         time=at,
@@ -57,7 +58,7 @@ def _page_of(request: SearchRequest | RecommendRequest, found: Results, at: date
         visitor=request.visitor,
         query=getattr(request, "query", None),
         rewritten=found.rewritten,
-        filters=filters_as_json(request.filters),
+        filters=f'{{"omitted":{len(filters)}}}' if filters and len(filters) > LONGEST_FILTERS else filters,
         sort=getattr(request, "sort", None),
         offset=offset,
         total=found.total,

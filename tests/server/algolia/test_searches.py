@@ -210,3 +210,9 @@ anything = st.recursive(
 @given(st.dictionaries(st.sampled_from([*Parameters.__struct_encode_fields__, "params"]), anything, max_size=2))
 def test_no_parameter_breaks_the_server(algolia, parameters):
     assert algolia.many({"query": "mug", "analytics": False} | parameters).status_code in (200, 400)
+
+
+def test_a_call_of_many_searches_is_cut_off_when_its_time_is_up_but_a_pages_few_are_not(algolia, monkeypatch):
+    monkeypatch.setattr("floorwalker.server.storefront.MAX_SECONDS", -1)
+    assert len(algolia.results(*[{"analytics": False}] * 10)) == 10
+    assert "too long together" in algolia.many(*[{}] * 11).json()["message"]
