@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from floorwalker.data.compiling import ensure_cache
+
 if TYPE_CHECKING:
     from floorwalker.data.errors import InputError, ShopError
     from floorwalker.merr import MerrSvdpp
@@ -20,6 +22,8 @@ _HOMES = {
     "Shop": "shop",
     "ShopError": "data.errors",
 }
+
+ensure_cache()
 
 
 def __getattr__(name: str) -> Any:

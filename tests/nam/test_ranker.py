@@ -11,7 +11,7 @@ from nam.planted import ITEMS, PRODUCTS, SHOPPERS, USERS, score, scores, searche
 from floorwalker import InputError
 from floorwalker.nam import ENCODERS, HISTORY_LENGTH, PAPER, Ranker, word_numbers
 from floorwalker.nam.batches import to_tensors
-from floorwalker.nam.export import export
+from floorwalker.nam.export import LARGE_TABLE, export
 from floorwalker.nam.network import Network
 from floorwalker.nam.options import Options
 from floorwalker.nam.survey import Survey
@@ -97,7 +97,10 @@ def test_threads_share_one_ranker(ranker):
 
 def test_save_and_load(ranker, tmp_path):
     ranker.save(tmp_path)
-    np.testing.assert_array_equal(scores(Ranker.load(tmp_path), ROWS, "buy"), scores(ranker, ROWS, "buy"))
+    (loaded := Ranker.load(tmp_path)).save(tmp_path)  # over the files that it has mapped
+    for each in loaded, Ranker.load(tmp_path):
+        np.testing.assert_array_equal(scores(each, ROWS, "buy"), scores(ranker, ROWS, "buy"))
+    assert (tmp_path / "ranker.onnx").stat().st_size < LARGE_TABLE <= (tmp_path / "table-0.npy").stat().st_size
 
 
 @pytest.mark.parametrize(
@@ -106,6 +109,7 @@ def test_save_and_load(ranker, tmp_path):
         ("ranker.json", '{"format": 99}', "format 99"),
         ("ranker.json", "[]", "does not hold"),
         ("ranker.onnx", "damaged", "does not hold"),
+        ("table-0.npy", "damaged", "does not hold"),
     ],
 )
 def test_a_folder_that_cannot_be_read_is_refused(ranker, tmp_path, name, content, message):

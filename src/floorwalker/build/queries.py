@@ -38,7 +38,7 @@ class Reader:
 def good_queries(log: Log, index: TextIndex, cache: RobustCache, workers: Workers) -> tuple[pl.DataFrame, RobustCache]:
     """The queries with which several shoppers found something, less misspellings.
 
-    They come as (`phrase`, `shoppers`), and added to a copy of the catalog's `cache`.
+    They come as (`phrase`, `shoppers`), and added to the catalog's `cache`, which is itself left as it is.
     """
     counts = summed(log.map(_count_queries), "phrase", "product")
     is_total = pl.col("product").is_null()
@@ -52,7 +52,7 @@ def good_queries(log: Log, index: TextIndex, cache: RobustCache, workers: Worker
     )
     task = partial(_cache_shard, workers.share(Reader(index, cache), Reader.itself))
     queries, shards = zip(*workers.map(task, _shards(performance, workers)), strict=True)
-    return pl.concat(queries), RobustCache.merge([cache, *shards])
+    return pl.concat(queries), RobustCache.merge([cache, *shards]) if any(shards) else cache
 
 
 def _count_queries(part: Part) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from typer import Argument, Option
 import floorwalker
 from floorwalker.cli import display
 from floorwalker.cli.options import AsJson, Folder, User, Visitor
+from floorwalker.data.compiling import start_numba
 from floorwalker.data.errors import InputError
 from floorwalker.data.requests import Kind
 
@@ -69,6 +70,7 @@ def _for_one_answer(folder: Path) -> "floorwalker.Shop":
     """Collecting garbage, during the imports and again on exit, would take a third of the command's time."""
     gc.disable()
     atexit.register(gc.freeze)
+    start_numba()
     return floorwalker.Shop(folder)
 
 

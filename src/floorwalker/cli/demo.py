@@ -61,7 +61,7 @@ def open_console(folder: Path, port: int, **playground: str) -> None:
             Thread(target=_launch_when_up, args=(port, link()), daemon=True).start()
         shop.start_evaluation()
 
-    server.serve(shop, HOST, port, 1, announce)
+    server.serve(folder, HOST, port, 1, announce)
 
 
 def _launch_when_up(port: int, address: str) -> None:

@@ -25,10 +25,7 @@ def serve(
     """Serve the HTTP API."""
     from floorwalker import server
 
-    shop = floorwalker.Shop(folder)
-    shop.search(limit=0)  # an unbuilt shop fails here, in plain words, and not in each worker
-    shop.keys()
-    server.serve(shop, host, port, workers, lambda: show_serving(folder, host, port))
+    server.serve(folder, host, port, workers, lambda: show_serving(folder, host, port))
 
 
 def show_serving(folder: Path, host: str, port: int) -> None:

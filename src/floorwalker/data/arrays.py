@@ -29,10 +29,7 @@ def save(value: Any, folder: Path, omitted: Collection[Path] = ()) -> None:
         if _path_of(part, folder, field.name) in omitted:
             continue
         if isinstance(part, np.ndarray):
-            # Renamed into place: writing over a file that is mapped would corrupt its readers.
-            unfinished = folder / f"{field.name}.new.npy"
-            np.save(unfinished, part, allow_pickle=False)
-            unfinished.replace(folder / f"{field.name}.npy")
+            save_array(part, folder / f"{field.name}.npy")
         elif hasattr(part, "save"):
             part.save(folder / field.name)
         elif dataclasses.is_dataclass(part):
@@ -40,6 +37,18 @@ def save(value: Any, folder: Path, omitted: Collection[Path] = ()) -> None:
         else:
             plain[field.name] = part
     (folder / "fields.json").write_bytes(msgspec.json.encode(plain))
+
+
+def save_array(array: np.ndarray, path: Path) -> None:
+    """Renamed into place: writing over a file that is mapped would corrupt its readers."""
+    unfinished = path.with_suffix(".new.npy")
+    np.save(unfinished, array, allow_pickle=False)
+    unfinished.replace(path)
+
+
+def load_array(path: Path) -> np.ndarray:
+    """Copy-on-write, not read-only: Numba would compile each kernel again for read-only arrays."""
+    return np.asarray(np.load(path, mmap_mode="c"))
 
 
 def shared(value: Any, other: Any, folder: Path = Path()) -> list[Path]:
@@ -72,8 +81,7 @@ def load(kind: type[T], folder: Path, **given: Any) -> T:
         if isinstance(hint, types.UnionType):
             hint = get_args(hint)[0]
         if (get_origin(hint) or hint) is np.ndarray:
-            # Copy-on-write, not read-only: Numba would compile each kernel again for read-only arrays.
-            parts[name] = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+            parts[name] = load_array(folder / f"{name}.npy")
         else:
             parts[name] = hint.load(folder / name) if hasattr(hint, "load") else load(hint, folder / name)
     return kind(**parts)

@@ -3,6 +3,8 @@
 import io
 import warnings
 
+import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +12,8 @@ from floorwalker.nam.network import Inputs, Network
 from floorwalker.nam.ranker import FORMAT, Facts, Ranker
 from floorwalker.nam.rows import QUERY_LENGTH
 from floorwalker.nam.survey import Survey
+
+LARGE_TABLE = 1 << 21  # bytes
 
 
 class OneSearch(nn.Module):
@@ -51,5 +55,19 @@ def export(network: Network, survey: Survey) -> Ranker:
             dynamo=False,
         )
         examination = network.examination().tolist()
-    facts = Facts(FORMAT, n_features, survey.calibrated, survey.has_clicks, survey.has_purchases, examination)
-    return Ranker(graph.getvalue(), facts)
+    model = onnx.load_from_string(graph.getvalue())
+    tables = _take_out_tables(model.graph)
+    flags = survey.calibrated, survey.has_clicks, survey.has_purchases
+    facts = Facts(FORMAT, n_features, *flags, examination, list(tables))
+    return Ranker(model.SerializeToString(), facts, list(tables.values()))
+
+
+def _take_out_tables(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
+    """Turn the large weights into inputs, and return them by name."""
+    tables = {}
+    for place, weights in reversed(list(enumerate(graph.initializer))):
+        if (table := onnx.numpy_helper.to_array(weights)).nbytes >= LARGE_TABLE:
+            tables[weights.name] = table
+            graph.input.append(onnx.helper.make_tensor_value_info(weights.name, weights.data_type, table.shape))
+            del graph.initializer[place]
+    return tables

@@ -9,9 +9,8 @@ from typing import Self
 
 import msgspec
 import numpy as np
-import onnxruntime
-from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
 
+from floorwalker.data.arrays import load_array, save_array
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam.rows import HISTORY_LENGTH
@@ -30,6 +29,7 @@ class Facts(_Versioned, frozen=True):
     has_clicks: bool
     has_purchases: bool
     examination: list[float]  # by position
+    tables: list[str] = []  # the names of the inputs that take them
 
 
 @dataclass(slots=True)
@@ -75,8 +75,11 @@ class Scores:
 class Ranker:
     """Safe to call from several threads. Each call runs on its caller's thread alone."""
 
-    def __init__(self, graph: bytes, facts: Facts) -> None:
-        self._graph, self._facts = graph, facts
+    def __init__(self, graph: bytes, facts: Facts, tables: list[np.ndarray]) -> None:
+        """Large `tables` are inputs of the graph, so that processes can share them. A session copies its weights."""
+        import onnxruntime  # a shop with no ranker need not wait for it
+
+        self._graph, self._facts, self._tables = graph, facts, dict(zip(facts.tables, tables, strict=True))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3  # errors alone
@@ -119,7 +122,7 @@ class Ranker:
         counts = users.take(products, mode="clip").astype(np.float32, copy=False)
         counts[products.view(np.uint32) >= len(users)] = 0  # unknown, or newer than the counts
         split = len(candidates)
-        given = {
+        given = self._tables | {
             "words": np.asarray(words, np.int32)[None],
             "shoppers": np.array([shopper], np.int32),
             "history": products[None, split:],
@@ -136,15 +139,21 @@ class Ranker:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "ranker.onnx").write_bytes(self._graph)
+        for number, table in enumerate(self._tables.values()):
+            save_array(table, folder / f"table-{number}.npy")
         (folder / "ranker.json").write_bytes(msgspec.json.encode(self._facts))
 
     @classmethod
     def load(cls, folder: Path | str) -> Self:
+        from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
+
         folder = Path(folder)
         try:
-            facts = (folder / "ranker.json").read_bytes()
-            if (found := msgspec.json.decode(facts, type=_Versioned).format) != FORMAT:
-                raise InputError(f"The ranker in {folder} has format {found}, not {FORMAT}. Train it again.")
-            return cls((folder / "ranker.onnx").read_bytes(), msgspec.json.decode(facts, type=Facts))
-        except (OSError, msgspec.MsgspecError, Fail, InvalidArgument, InvalidProtobuf) as error:
+            text = (folder / "ranker.json").read_bytes()
+            if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
+                raise ValueError(f"it has format {found}, not {FORMAT}. Train it again.")
+            facts = msgspec.json.decode(text, type=Facts)
+            tables = [load_array(folder / f"table-{number}.npy") for number in range(len(facts.tables))]
+            return cls((folder / "ranker.onnx").read_bytes(), facts, tables)
+        except (OSError, ValueError, EOFError, msgspec.MsgspecError, Fail, InvalidArgument, InvalidProtobuf) as error:
             raise InputError(f"{folder} does not hold a ranker: {error}") from error

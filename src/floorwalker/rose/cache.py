@@ -24,7 +24,7 @@ from floorwalker.rose.budget import (
     n_slots,
     sketch_sizes,
 )
-from floorwalker.rose.characters import key_of
+from floorwalker.rose.characters import NEWLINE, key_of
 from floorwalker.rose.entries import ABSENT, Entries, line_end
 from floorwalker.rose.hashing import key_scale, table_of_type_words
 from floorwalker.rose.index import Index, index_entries
@@ -168,6 +168,12 @@ class RobustCache:
     def neighbours(self, query: str, limit: int = 10) -> list[Match]:
         """The nearest queries by (weighted) Jaccard similarity, unverified: they may mean something else."""
         return self._matches(lookups.neighbours, query, limit)
+
+    def warm_up(self) -> None:
+        """Load the kernels that lookups use, so that no caller has to wait for them."""
+        self.lookup("warm")
+        self.neighbours("warm")
+        line_end(np.array([NEWLINE], np.uint8), 0)
 
     def __len__(self) -> int:
         return self._state.entries.count

@@ -66,7 +66,7 @@ class Matches:
         self._exact = self.chosen[:0] if code == UNKNOWN else snapshot.index.postings[code][0]
         self._scored = query.scored if query.text else _everything(len(snapshot.products))
         self._evidence = (
-            *(self._scored.best_score, max(self._scored.most_words, bool(query.text)), max(query.n_words, 1)),
+            *(self._scored.best_score, max(self._scored.most_words, 1 if query.text else 0), max(query.n_words, 1)),
             *(snapshot.products.types, self.type, self.confidence, snapshot.learned.popularity.feature("season")),
             *(
                 self.chosen,

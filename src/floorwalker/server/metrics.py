@@ -11,8 +11,8 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from floorwalker.data.requests import RecommendRequest, Request
 from floorwalker.data.results import Results
+from floorwalker.server.running import SHARED_FOLDER
 
-SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # the variable that the client library reads
 BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1.0, 5.0)
 
 REQUESTS = Counter("floorwalker_requests", "HTTP requests answered", ["route", "status"])

@@ -1,31 +1,31 @@
-"""Run the application on Granian."""
+"""Run the application on Granian. This process only watches over the workers, so it imports little."""
 
-import gc
 import multiprocessing
 import os
-import signal
 import socket
+import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from threading import Thread
+from typing import Any
 
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
-from litestar import Litestar
+from granian.server.mp import WorkerProcess
 
 from floorwalker.data.errors import ShopError
-from floorwalker.server.app import create_app
-from floorwalker.server.metrics import SHARED_FOLDER
-from floorwalker.shop import Shop
+
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # the variable that Prometheus's client library reads
+_WORKER = "floorwalker.server.worker"
 
 
-def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[], None]) -> None:
+def serve(folder: Path, host: str, port: int, workers: int, announce: Callable[[], None]) -> None:
     """Until interrupted. Each worker opens the shop for itself, and they share its snapshot's memory."""
-    address = free_address(host, port)
-    multiprocessing.set_start_method("spawn", force=True)  # an SQLite connection must not cross a fork
+    address, folder = free_address(host, port), folder.absolute()
     server = Granian(
         "floorwalker",
         address=address,
@@ -36,24 +36,19 @@ def serve(shop: Shop, host: str, port: int, workers: int, announce: Callable[[],
         respawn_failed_workers=True,
         log_level=LogLevels.warning,
     )
-    announce()
+    # Workers are forked from a process that has imported everything and opened nothing. Granian has no option for it.
+    method = WorkerProcess._spawn_method = "forkserver" if sys.platform == "linux" else "spawn"
+    multiprocessing.set_forkserver_preload([_WORKER])
     with tempfile.TemporaryDirectory(prefix="floorwalker-metrics-") as counts:
         os.environ[SHARED_FOLDER] = counts
-        server.serve(target_loader=partial(_load, shop.path), wrap_loader=False)
+        with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as trial:
+            trial.submit(_in_worker, "check", folder).result()  # an unbuilt shop fails here, once and in plain words
+        announce()
+        server.serve(target_loader=partial(_in_worker, "load", folder), wrap_loader=False)
 
 
-def _load(folder: Path) -> Litestar:
-    gc.freeze()  # or every full collection would walk the imported libraries, while requests wait
-    gc.set_threshold(20_000, 20, 20)  # a request leaves hardly any cycles, but many objects that are remembered
-    Thread(target=_stop_with_parent, daemon=True).start()
-    return create_app(folder)
-
-
-def _stop_with_parent() -> None:
-    """A worker that outlived a killed server would hold the port, and go on taking the old keys."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
+def _in_worker(function: str, folder: Path) -> Any:
+    return getattr(import_module(_WORKER), function)(folder)
 
 
 def free_address(host: str, port: int) -> str:

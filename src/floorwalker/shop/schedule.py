@@ -47,6 +47,7 @@ class _Schedule:
     def __init__(self, folder: Folder, follower: Follower) -> None:
         self._folder, self._follower, self._hours = folder, follower, folder.settings().rebuild_hours
         self.helper, self.stopping = _Helper(folder.path), Event()
+        self._has_refreshed = False
 
     def run(self) -> None:
         while not self.stopping.is_set():
@@ -75,10 +76,15 @@ class _Schedule:
 
     def _refresh(self) -> None:
         if self._follower.needs_refresh:
+            self._has_refreshed = True
             self.helper.do("refresh")
 
     def _tidy(self) -> None:
-        self.helper.do("upkeep")
+        try:
+            self.helper.do("upkeep")
+        finally:
+            if not self._has_refreshed:  # where products are not edited, it would only hold memory
+                self.helper.stop()
 
     def _rebuild(self) -> None:
         """Counted from the end of the last build, whoever ran it, so a restart neither skips one nor adds one."""
@@ -92,7 +98,7 @@ class _Schedule:
 
 
 class _Helper:
-    """The process of `chores`. It starts when first needed and then stays, since it is slow to start."""
+    """The process of `chores`. It starts when needed and stays until stopped, since it is slow to start."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

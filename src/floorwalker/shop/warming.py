@@ -1,6 +1,7 @@
 """Load a view's kernels and models before a shopper has to wait for them."""
 
 from floorwalker.data.requests import RecommendRequest, RerankRequest, SearchRequest, SuggestRequest
+from floorwalker.rose import Speller
 from floorwalker.search.answers import answer
 from floorwalker.search.view import View
 
@@ -19,3 +20,8 @@ def warm(view: View) -> None:
         SuggestRequest(query=title[:2]),
     ):
         answer(view, request)
+    # Whether those requests reach these depends on the catalog and the rules.
+    view.snapshot.learned.rewrites.warm_up()
+    Speller.build(["warm"]).candidates("worm")
+    if len(view.snapshot.index.terms):
+        view.snapshot.index.overlap(0, 0)

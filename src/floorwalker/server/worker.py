@@ -1,0 +1,39 @@
+"""What runs in a worker. Importing this does all that workers have in common, so that they can share its memory.
+
+It must start no thread and open no connection, since those do not survive a fork.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+from pathlib import Path
+from threading import Thread
+
+from litestar import Litestar
+
+from floorwalker.data.compiling import start_numba
+from floorwalker.server.app import create_app
+from floorwalker.shop import Shop
+
+start_numba()
+gc.freeze()  # or every full collection would walk the libraries while requests wait, and copy their pages
+
+
+def check(folder: Path) -> None:
+    shop = Shop(folder)
+    shop.search(limit=0)
+    shop.keys()
+
+
+def load(folder: Path) -> Litestar:
+    gc.set_threshold(20_000, 20, 20)  # a request leaves hardly any cycles, but many objects that are remembered
+    Thread(target=_stop_with_parent, daemon=True).start()
+    return create_app(folder)
+
+
+def _stop_with_parent() -> None:
+    """A worker that outlived a killed server would hold the port, and go on taking the old keys."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
