@@ -10,7 +10,7 @@ from lxml import etree
 
 from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table
-from floorwalker.readers.platforms import plain_text, prices, remade
+from floorwalker.readers.platforms import on_sale, plain_text, prices, remade
 from floorwalker.readers.reading import Reading, Records
 
 NAME = "Google Merchant"
@@ -111,9 +111,9 @@ def _availability(table: Table) -> pl.Series:
     return words.replace_strict(_AVAILABLE, default=None, return_dtype=pl.Boolean)
 
 
-def _on_sale(table: Table) -> list[pl.Series]:
+def _on_sale(table: Table) -> pl.DataFrame:
     window = table.text("sale_price_effective_date").str.splitn("/", 2).struct.rename_fields(["sale_start", "sale_end"])
     table = replace(table, frame=table.frame.with_columns(window.struct.unnest()))
-    regular, sale = prices(table, "price", "sale_price", "sale_start", "sale_end")
-    price = sale.set(sale == 0, None).fill_null(regular)  # feed tools write 0 for no sale
-    return [price.alias("price"), regular.alias("regular_price")]
+    regular, sale = prices(table, "price", "sale_price")
+    sale = sale.set(sale == 0, None)  # feed tools write 0 for no sale
+    return on_sale(table, regular, sale, "sale_start", "sale_end")

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from floorwalker.data import sales
 from floorwalker.data.catalog import COLUMNS
 from floorwalker.data.clock import wall_clock
 from floorwalker.data.errors import InputError
@@ -61,14 +62,17 @@ def with_options(products: pl.DataFrame, options: list[tuple[pl.Series, pl.Serie
     )
 
 
-def prices(table: Table, regular: str, sale: str, starts: str, ends: str) -> tuple[pl.Series, pl.Series]:
-    """The regular prices, and the sale prices that hold today."""
+def prices(table: Table, regular: str, sale: str) -> tuple[pl.Series, pl.Series]:
     regular_prices = table.number(regular, large=True)
     table.spelling.shown[sale] = table.spelling.shown.get(regular, set())  # a few sales may not show the decimal mark
-    now, end = wall_clock(), table.time(ends)
+    return regular_prices, table.number(sale, large=True)
+
+
+def on_sale(table: Table, regular: pl.Series, sale: pl.Series, starts: str, ends: str) -> pl.DataFrame:
+    """As `sales.priced`, between the times in two of the table's columns."""
+    end = table.time(ends)
     end = end.zip_with(table.text(ends).str.contains(":"), end + timedelta(days=1))  # a day counts to its end
-    is_off = ((table.time(starts) > now) | (end < now)).fill_null(False)
-    return regular_prices, table.number(sale, large=True).set(is_off, None)
+    return sales.priced(regular, sale, table.time(starts), end, wall_clock())
 
 
 def made_from(table: Table, **columns: tuple[Any, ...]) -> dict[str, Any]:

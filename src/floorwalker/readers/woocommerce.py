@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from floorwalker.data import sales
 from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, VALUE_SEPARATOR
 from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table
-from floorwalker.readers.platforms import made_from, plain_text, prices, remade, unescaped, with_options
+from floorwalker.readers.platforms import made_from, on_sale, plain_text, prices, remade, unescaped, with_options
 
 NAME = "WooCommerce"
 BARCODE, STARTS, ENDS = "gtin,_upc,_ean,_or_isbn", "date_sale_price_starts", "date_sale_price_ends"
@@ -55,8 +56,8 @@ def products(table: Table) -> Table:
     def inherited(cells: pl.Series) -> pl.Series:
         return cells.fill_null(cells.gather(parents))
 
-    regular, sale = prices(table, "regular_price", "sale_price", STARTS, ENDS)
-    price = sale.set((sale >= regular).fill_null(False), None).fill_null(regular)
+    regular, sale = prices(table, "regular_price", "sale_price")
+    priced = on_sale(table, regular, sale.set((sale >= regular).fill_null(False), None), STARTS, ENDS)
     hidden, (category, others) = _hidden(table), _categories(inherited(text("categories")))
     ours = made_from(
         table,
@@ -67,8 +68,9 @@ def products(table: Table) -> Table:
         brand=(_items(inherited(text("brands"))).list.first().str.split(LEVEL_SEPARATOR).list.last(), "brands"),
         category=(category, "categories"),
         tags=(_items(inherited(text("tags"))).fill_null([]).list.concat(others), "tags"),
-        price=(_cheapest_member(price, text("grouped_products"), places), "regular_price"),
+        price=(_cheapest_member(priced["price"], text("grouped_products"), places), "regular_price"),
         regular_price=(regular, "regular_price"),
+        **{name: (priced[name], "sale_price") for name in ("sale_price", sales.STARTS, sales.ENDS)},
         in_stock=(inherited(text("in_stock?")).replace("backorder", "1"), "in_stock?"),
         hidden=(hidden | hidden.gather(parents).fill_null(False), "published", "visibility_in_catalog"),
         image=(_items(inherited(text("images"))).list.first(), "images"),
