@@ -8,6 +8,7 @@ import pytest
 from readers import exports
 from readers.exports import COST, WOO_HEADERS, WOO_ROWS, woocommerce
 from readers.reading import catalog_of, written
+from shop.samples import stored
 
 from floorwalker import InputError, Shop
 
@@ -134,3 +135,13 @@ def test_an_export_is_served_with_no_cost_whatever_is_public(tmp_path):
     found = shop.search("", facets=["size"], explain=True)
     assert ({hit.id for hit in found.hits}, found.facets) == ({"10", "12"}, {"size": {"M": 1, "S": 1}})
     assert COST not in repr(found)
+
+
+def test_a_merged_row_with_a_handle_and_a_sku_changes_that_variant_alone(tmp_path):
+    shop = Shop(tmp_path / "shop")
+    shop.import_catalog(written(tmp_path, exports.SHOPIFY))
+    prices = "Handle,Variant SKU,Variant Price\nparka,PK-M,99\nparka,PK-XL,5\nmug,MUG,11\n"
+    report = shop.import_catalog(written(tmp_path, prices), merge=True)
+    assert "row 3: sku 'PK-XL' does not single out a variant" in report.unusable.causes[0].example
+    rows = stored(shop, "catalog").select("group_id", "sku", "price").rows()
+    assert rows[:3] == [("parka", "0071", 180), ("parka", "PK-M", 99), (None, "MUG", 11)]

@@ -36,13 +36,28 @@ def clean_catalog(table: Table) -> pl.DataFrame:
 
 def merge_catalog(catalog: pl.DataFrame, table: Table) -> pl.DataFrame:
     """Add the table's new products to a catalog, and overwrite the columns that it has for the others."""
-    rows = clean_rows(table)
+    rows = _by_sku(catalog, table, clean_rows(table))
     if "title" in table:
         rows = _titled(table, rows)
     else:
         known = pl.concat([catalog["id"], catalog["group_id"]])
         table.refuse(~rows["id"].is_in(known.implode()), "is new, so it needs a title", "id")
     return with_all_columns(merge_rows(catalog, _for_variants(catalog, _once_each(table, rows))))
+
+
+def _by_sku(catalog: pl.DataFrame, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """A row that names a product and a SKU is about that one variant, and must not give its price to the others."""
+    if "sku" not in table:
+        return rows
+    variants = catalog.filter(~pl.col("group_id").is_in(catalog["id"].implode()))
+    owners = variants.select(id="group_id", sku="sku", variant="id").unique(["id", "sku"], keep="none")
+    found = rows.select("id", "sku").join(owners, on=["id", "sku"], how="left", maintain_order="left")["variant"]
+    has_several = rows["id"].is_in(variants["group_id"].filter(variants["group_id"].is_duplicated()).implode())
+    is_unclear = has_several & rows["sku"].is_not_null() & found.is_null()
+    table.refuse(is_unclear, "does not single out a variant of its product. Name the variant, or leave it out", "sku")
+    if "group_id" in table:
+        rows = rows.with_columns(group_id=rows["id"].zip_with(found.is_not_null(), rows["group_id"]))
+    return rows.with_columns(id=found.fill_null(rows["id"]))
 
 
 def _for_variants(catalog: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
