@@ -73,3 +73,13 @@ def test_a_log_that_matches_almost_nothing_is_refused_with_examples(tmp_path):
 
     Shop(tmp_path / "other").import_events(log)
     assert "Only 1 of 31" in Shop(tmp_path / "other").import_catalog(CATALOG).warning
+
+
+@pytest.mark.parametrize("format", ["parquet", "jsonl", "csv"])
+def test_an_export_keeps_matches_and_what_may_yet_match(tmp_path, format):
+    old, new, out = Shop(tmp_path / "old"), Shop(tmp_path / "new"), tmp_path / "out"
+    old.import_data(CATALOG, [*LOG, ga4("view_item", 0, "g4")], items=[{"item": "g4", "id": "mug-b"}])
+    old.export(out, format)
+    new.import_data(out / f"catalog.{format}", out / f"events.{format}", items=out / f"items.{format}")
+    new.import_catalog([CATALOG[0] | {"title": "Ash desk"}, *CATALOG[1:4], CATALOG[4] | {"title": "Clay mug"}])
+    assert products_of(new) == {"g1": "desk", "g2": "shirt", "g3": "mug-a", "g4": "mug-b", "m": "shirt"}

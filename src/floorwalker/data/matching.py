@@ -10,6 +10,7 @@ from floorwalker.data.catalog import ALIASES, PRODUCT_ID, named_rows
 from floorwalker.data.table import Table
 
 LEAST_MATCHED = 0.05  # of a log's events with an item: below this, the two files do not speak of the same things
+MAPPING = {"item": "item", "title": "event_title", "name": "id"}  # the columns of aliases, as a file has them
 _TITLE = pl.col("title").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
 
 
@@ -29,13 +30,14 @@ class Tally:
 
 
 def read_mapping(table: Table) -> pl.DataFrame:
-    """As aliases."""
+    """As aliases. An export's also has the titles that events gave, with the ids that those have led to, if any."""
     table.require("item", "id")
-    pairs = pl.DataFrame([table.text("item"), table.text("id").alias("name")])
-    table.refuse(pairs["item"].is_null() | pairs["name"].is_null(), "it needs both an item and an id")
-    is_at_odds = pairs.select(pl.col("name") != pl.first("name").over("item")).to_series()
+    aliases = pl.DataFrame({ours: table.text(theirs) for ours, theirs in MAPPING.items()})
+    is_pair = aliases["title"].is_null()
+    table.refuse(aliases["item"].is_null() | (is_pair & aliases["name"].is_null()), "it needs both an item and an id")
+    is_at_odds = aliases.select(pl.col("name") != pl.first("name").over("item", "title")).to_series()
     table.refuse(is_at_odds, "has another id in an earlier row", "item")
-    return pairs.unique(maintain_order=True).select("item", title=pl.lit(None, pl.String), name="name")
+    return aliases.unique(maintain_order=True)
 
 
 def joined(aliases: pl.DataFrame, mapping: pl.DataFrame | None, seen: pl.DataFrame) -> pl.DataFrame:

@@ -16,6 +16,7 @@ import polars as pl
 from floorwalker.data.copies import Backup, Export, ExportFormat
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.data.imports import EventsReport
+from floorwalker.data.matching import MAPPING
 from floorwalker.data.rules import DOCUMENT, Rules
 from floorwalker.store import exports, parts, rejected, schema
 from floorwalker.store.database import Sqlite
@@ -55,6 +56,8 @@ def export(folder: Folder, path: str | os.PathLike, format: ExportFormat = "parq
         exports.write_table([tables.scan_catalog()], copy / f"catalog.{format}")
         for kind in (EVENTS, PAGES):
             exports.write_table(tables.by_file(kind), copy / f"{kind.name}.{format}")
+        if tables.manifest.aliases:
+            exports.write_table([tables.aliases().lazy().rename(MAPPING)], copy / f"items.{format}")
         rules = folder.log.document(DOCUMENT, Rules)
         (copy / "rules.toml").write_bytes(msgspec.toml.encode(rules))
         _copy_files(list(folder.path.glob("settings.toml")), folder.path, copy)
