@@ -31,6 +31,12 @@ def workbook(row=1, column=1, text="Desk", padding=0, edit=(b"", b"")):
     return edited.getvalue()
 
 
+def repeated(rows, title):
+    one = pl.LazyFrame({"id": ["a"], "title": [title]})
+    one.select(pl.all().gather(pl.repeat(0, rows))).collect().write_parquet(packed := io.BytesIO(), statistics=False)
+    return packed.getvalue()
+
+
 def feed(declarations, title):
     return f"<!DOCTYPE rss [{declarations}]><rss><item><id>a</id><title>{title}</title></item></rss>"
 
@@ -46,6 +52,8 @@ HOSTILE = {
     "far corner": (lambda: workbook(2**20 - 1, 2**14 - 1), "spans more than"),
     "unplaced cells": (lambda: workbook(2**20 - 1, edit=(b'<c r="B1048576"', b"<c/>" * 999 + b"<c")), "spans more"),
     "one text in every cell": (lambda: workbook(text="x" * 32_000, edit=(b"</row>", SHARED * 20_000)), "bytes of text"),
+    "one row over and over": (lambda: repeated(5_000_000, None), "cells for each byte"),
+    "one text in every row": (lambda: repeated(1100, "x" * 2**20), "its text is over"),
     "entities": (lambda: feed(LAUGHS, "&e12;"), "entit"),
     "deep XML": (lambda: "<rss><item>" + "<a>" * 100_000, "not well-formed"),
     "other XML": (lambda: "<html><item/></html>", "not an RSS or Atom feed"),

@@ -8,6 +8,7 @@ MAX_WORKBOOK = 2**30  # bytes, unpacked
 MAX_CELLS = 50_000_000  # in the rectangle around a sheet's values
 # Deflate packs up to a thousand bytes into one. Real files pack a tenth as well, at best.
 MAX_INFLATION, INFLATION_FROM = 250, 2**23
+PARQUET_TEXT_FROM = 2**30  # bytes: a description may well stand once for a hundred variants
 
 
 def check_inflation(name: str, packed: int, unpacked: int) -> None:
