@@ -149,3 +149,30 @@ def test_a_long_log_is_settled_by_a_row_in_any_batch(tmp_path, monkeypatch, sett
     shown, _ = events_of(written(tmp_path, "time;event;item;price\n" + "".join(rows)))
     assert set(told.select("time", "price").rows()) == {(datetime(2025, 1, 2), 1.299)}
     assert set(shown.select("time", "price").rows()) == {(datetime(2025, 2, 1), 1299), (datetime(2025, 2, 13), 9.5)}
+
+
+def test_ga4_orders_with_no_real_id_are_not_taken_for_one(tmp_path):
+    orders = [ga4("purchase", number, "b", visitor=f"v{number}", transaction_id="undefined") for number in range(3)]
+    assert Shop(tmp_path).import_events(orders).added == 3
+
+
+def test_a_folder_is_read_with_the_folders_in_it(tmp_path):
+    for name, item in {"one": "a", "day=2/part": "b", ".trash/old": "c", "_temporary/part": "d"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        written(tmp_path, f"time,event,item\n2025-01-13,view,{item}\n", name)
+    assert sorted(events_of(tmp_path)[0]["item"]) == ["a", "b"]
+
+
+def test_ids_that_pandas_padded_are_read_alike_in_every_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 50)
+    rows = "time,event,item,user\n2025-01-13,view,a,\n" + "2025-01-13,view,a,42.0\n" * 100
+    assert set(events_of(written(tmp_path, rows))[0]["user"]) == {None, "42"}
+
+
+def test_an_empty_shard_is_passed_over_but_an_empty_log_is_a_mistake(tmp_path):
+    written(tmp_path, gzip.compress(b""), "0")
+    with pytest.raises(InputError, match="the file is empty"):
+        events_of(tmp_path)
+    written(tmp_path, GA4, "1")
+    written(tmp_path, b"", "2")
+    assert events_of(tmp_path)[0].height == 5

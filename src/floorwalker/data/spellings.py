@@ -31,6 +31,7 @@ class Spelling:
     decimal: str | None = None
     time_zone: str | None = None
     shown: dict[str, set[str]] = field(default_factory=dict)  # by column, the ways in which alone some cell is read
+    padded: set[str] = field(default_factory=set)  # the columns of ids that have 42.0 for 42
 
     def settle(self, readings: dict[str, pl.Series], told: str | None = None) -> tuple[pl.Series, pl.Series]:
         """Choose between two readings of a column by the cells that only one of them can read, or else as `told`."""

@@ -39,10 +39,12 @@ class Table(Rows):
         if name in self and may_be_missing is not None:
             cells = cells.zip_with(may_be_missing, self.text(name))
         # Whole numbers with a gap among them come out of pandas as 42.0, which would match no id.
-        # The gap of a long log may be in another batch.
-        is_suspect = name in self and (cells.has_nulls() or len(cells) > 1000)
-        is_padded = is_suspect and cells.str.contains(r"^\d+\.0$").all()
-        return cells.str.strip_suffix(".0") if is_padded else cells
+        # The gap of a long log may be in another batch, and its last batch may be short.
+        is_suspect = name in self and (cells.has_nulls() or len(cells) > 1000 or name in self.spelling.padded)
+        if not (is_suspect and cells.str.contains(r"^\d+\.0$").all()):
+            return cells
+        self.spelling.padded.add(name)
+        return cells.str.strip_suffix(".0")
 
     def refuse_rounded(self, *names: str) -> None:
         """A spreadsheet saves a long id as 5.05123E+12, and so makes many ids one."""

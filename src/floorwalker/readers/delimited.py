@@ -23,6 +23,8 @@ def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))  # descriptions hold whole pictures
     lines = Lines(file, reading)
     start = split(lines.first(100) + "".join(lines.line() for _ in range(HEADER_WITHIN)))
+    if not start and reading.may_be_empty:
+        return
     above, separator, header = _find_header(start[:HEADER_WITHIN], reading)
     check_header(header, above + 1, reading)
     rows = _Rows(lines, separator, len(header), above + 1, reading)

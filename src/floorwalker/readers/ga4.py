@@ -9,6 +9,7 @@ import msgspec
 
 from floorwalker.data.changes import digest
 from floorwalker.data.imports import ImportOptions
+from floorwalker.data.table import MISSING
 from floorwalker.readers.reading import Record
 
 NAME = "GA4"
@@ -90,8 +91,8 @@ def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) 
         return [common | {"event_id": f"{event_id} {query}", "search_id": search_id, "query": query}] if query else name
 
     order = _first((row.ecommerce or _Sale()).transaction_id, given("transaction_id"))
-    # A purchase is sent again whenever its page is loaded again.
-    origin = f"ga4 order {order}" if kind == "purchase" and order else event_id
+    # A purchase is sent again whenever its page is loaded again. A faulty tag gives every order the id "undefined".
+    origin = f"ga4 order {order}" if kind == "purchase" and order and order not in MISSING else event_id
     whole_list = given("item_list_name"), given("item_list_id")
     told = tuple(options.get("search_lists", ()))
     events: list[Record] = []

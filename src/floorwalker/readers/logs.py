@@ -31,7 +31,8 @@ class Log:
     def __init__(self, source: Source, options: ImportOptions, rejects: Rejects) -> None:
         columns = {ours: theirs for ours, theirs in options.get("columns", {}).items() if column_name(ours) in COLUMNS}
         expected = COLUMNS | set(map(column_name, columns.values()))
-        self.readings = [Reading(one, options | {"columns": columns}, expected, rejects) for one in _each(source)]
+        options, each = options | {"columns": columns}, _each(source)
+        self.readings = [Reading(one, options, expected, rejects, may_be_empty=len(each) > 1) for one in each]
         self.ignored: dict[str, None] = {}
         self._rejects = rejects
 
@@ -67,10 +68,17 @@ def _each(source: Source) -> list[Source]:
     if isinstance(source, list | tuple) and source and all(isinstance(one, str | os.PathLike) for one in source):
         return [found for one in source for found in _each(one)]
     if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-        if not (paths := sorted(path for path in Path(source).glob("[!._]*") if path.is_file())):
+        if not (paths := list(_files_in(Path(source)))):
             raise InputError(f"{source}: there are no files in this folder")
-        return list(paths)
+        return paths
     return [source]
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """At any depth, since warehouses write a folder for each day. Their notes and leftovers begin with . or _."""
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts):
+            yield path
 
 
 def _settled(table: Table, reading: Reading) -> pl.DataFrame:
@@ -99,7 +107,7 @@ def _again(reading: Reading) -> Iterator[Table]:
     if isinstance(reading.source, str | os.PathLike) and not Path(reading.source).is_file():
         return  # a pipe would give us the rows that the first reading has yet to see
     with closing(Rejects()) as unwanted:
-        again = Reading(reading.source, reading.options, reading.expected, unwanted)
+        again = Reading(reading.source, reading.options, reading.expected, unwanted, reading.may_be_empty)
         again.spelling = reading.spelling
         yield from _tables(again)
 

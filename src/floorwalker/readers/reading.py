@@ -41,6 +41,7 @@ class Reading:
     options: ImportOptions = field(default_factory=ImportOptions)
     expected: frozenset[str] = frozenset()  # the names by which its header is known
     rejects: Rejects | None = None  # with none, an unusable row is an error
+    may_be_empty: bool = False  # as one shard of a log may
     format: str = ""
     skipped: Counter[str] = field(default_factory=Counter)
     mapped: set[str] = field(default_factory=set)  # those of the option `columns` that it has
