@@ -131,3 +131,16 @@ def test_an_import_does_not_save_an_erased_shoppers_bad_rows_again(embedded):
 def test_a_shopper_must_be_named(original, who, name):
     with pytest.raises(InputError, match=who):
         getattr(original, f"erase_{who}")(name)
+
+
+def test_a_saved_row_forgets_an_id_that_pandas_padded(embedded, tmp_path):
+    rows = ["2025-01-13,view,42,", "2025-01-13,view,42,8675309.0", "soon,view,42,8675309.0"]
+    (tmp_path / "log.csv").write_text("\n".join(["time,event,item,user", *rows]))
+    saved = Path(embedded.import_events(tmp_path / "log.csv").unusable.saved)
+    assert embedded.erase_user("8675309") == 2
+    assert "8675309" not in saved.read_text()
+
+
+def test_an_id_with_blanks_around_it_is_erased_as_it_was_recorded(shop):
+    shop.record([event("view", "42", user="ann "), event("view", "42", visitor=" tab"), event("view", "42")])
+    assert (shop.erase_user("ann "), shop.erase_visitor(" tab"), stored(shop, "events").height) == (1, 1, 1)

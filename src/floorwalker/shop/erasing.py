@@ -14,9 +14,10 @@ from floorwalker.store.tables import Tables, open_tables
 def erase_user(folder: Folder, user: str) -> int:
     """Remove a customer, and what their browsers did with nobody logged in. Says how many rows that was."""
     with open_tables(folder) as tables:
-        visitors = _seen_with(tables, "visitor", pl.col("user") == user)
-        removed = tables.remove(pl.coalesce(pl.col("user") == user, pl.col("visitor").is_in(visitors), False))
-        digests = [of_user(user), *map(of_visitor, visitors)]
+        is_theirs = pl.col("user").is_in(names := _spellings(user))
+        visitors = _seen_with(tables, "visitor", is_theirs)
+        removed = tables.remove(pl.coalesce(is_theirs, pl.col("visitor").is_in(visitors), False))
+        digests = [*map(of_user, names), *map(of_visitor, visitors)]
         tables.commit(digests, Erasure(digests))
         removed += rejected.forget_erased(folder)
         folder.log.database.scrub()
@@ -26,13 +27,19 @@ def erase_user(folder: Folder, user: str) -> int:
 def erase_visitor(folder: Folder, visitor: str) -> int:
     """Remove all that a browser did, whoever was logged in."""
     with open_tables(folder) as tables:
-        users = _seen_with(tables, "user", pl.col("visitor") == visitor)
-        removed = tables.remove(pl.col("visitor").eq_missing(visitor))
+        is_theirs = pl.col("visitor").is_in(names := _spellings(visitor)).fill_null(False)
+        users, digests = _seen_with(tables, "user", is_theirs), list(map(of_visitor, names))
+        removed = tables.remove(is_theirs)
         # A view cannot tell which of a customer's actions came from this browser, so it forgets them all until a build.
-        tables.commit([of_visitor(visitor), of_browser(visitor)], Erasure([of_visitor(visitor), *map(of_user, users)]))
+        tables.commit([*digests, *map(of_browser, names)], Erasure([*digests, *map(of_user, users)]))
         removed += rejected.forget_erased(folder)
         folder.log.database.scrub()
     return removed
+
+
+def _spellings(name: str) -> list[str]:
+    """The ids of events are trimmed when they are stored, and those of shown pages are not."""
+    return sorted({name, name.strip()})
 
 
 def _seen_with(tables: Tables, column: str, theirs: pl.Expr) -> list[str]:

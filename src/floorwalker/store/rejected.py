@@ -69,7 +69,9 @@ def _named(header: list[str], cells: list[str]) -> Iterator[str | None]:
     row = dict(zip(header, (cell.strip() for cell in cells), strict=False))
     user, visitor = row.get("user", ""), row.get("visitor", "")
     yield from owner_and_browser(user, visitor)
-    yield from owner_and_browser(user.removeprefix("'"), visitor.removeprefix("'"))  # guarded for spreadsheets
+    # They are saved as they came, perhaps padded by pandas, and then guarded for spreadsheets.
+    yield from owner_and_browser(user.removeprefix("'"), visitor.removeprefix("'"))
+    yield from owner_and_browser(user.removesuffix(".0"), visitor.removesuffix(".0"))
     has_columns = len(cells) == len(header) and ("user" in row or "visitor" in row)
     text = row.get("rejected_text", "") if has_columns else "\n".join(cells)
     for piece in {piece.strip() for pattern in _PIECES for piece in pattern.findall(text)}:
