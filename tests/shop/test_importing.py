@@ -1,8 +1,10 @@
 import polars as pl
 import pytest
 from shop.samples import CATALOG, SECRET, START, event, files_with, ids, stored
+from typer.testing import CliRunner
 
 from floorwalker import InputError, Shop, ShopError
+from floorwalker.cli.importing import commands
 from floorwalker.data.requests import SearchRequest
 
 LOG = [event("view", "42", user="u", event_id="e1"), event("view", "42", user="u"), event("view", "gone", user="u")]
@@ -151,3 +153,11 @@ def test_what_is_missing_is_said(tmp_path):
         shop.build()
     with pytest.raises(ShopError, match="has not been built"):
         shop.search()
+
+
+def test_the_command_takes_one_catalog_and_names_the_next_step(tmp_path):
+    (tmp_path / "a.csv").write_text("id,title\na,Desk\n")
+    command, catalog = [str(tmp_path / "shop")], ["--catalog", str(tmp_path / "a.csv")]
+    twice = CliRunner().invoke(commands, ["import", *command, *catalog, *catalog])
+    assert "--merge" in str(twice.exception) and not (tmp_path / "shop").exists()
+    assert "floorwalker build" in CliRunner().invoke(commands, ["import", *command, *catalog]).output

@@ -25,8 +25,9 @@ def _reading(name: str, metavar: str, help_: str) -> Any:
 @commands.command("import")
 def import_(
     folder: Folder,
-    catalog: Annotated[
-        Path | None, Option(help="Products: a Shopify or WooCommerce export, a Google feed, or our own columns.")
+    catalogs: Annotated[
+        list[Path] | None,
+        Option("--catalog", help="Products: a Shopify or WooCommerce export, a Google feed, or our own columns."),
     ] = None,
     events: Annotated[
         list[Path] | None,
@@ -52,6 +53,9 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Import a catalog, events or both, as CSV, Excel, XML, JSON or Parquet. The first import makes the shop."""
+    catalog = catalogs[0] if catalogs else None
+    if len(catalogs or ()) > 1:  # the parser would keep the last, and say nothing
+        raise InputError("Give one --catalog at a time. Import the first, and then each of the others with --merge")
     if not (catalog or events or items or pages):
         raise InputError("Give --catalog, --events or both")
     given = {
@@ -79,6 +83,8 @@ def import_(
         show_events(of_pages, "Pages")
     if items or (of_events and of_events.format):
         say(f"To see how many events match the catalog and join to a search, run: floorwalker check {folder}")
+    if of_catalog and not shop.snapshots():
+        say(f"To make it searchable, run: floorwalker build {folder}")
 
 
 def _pairs(given: list[str] | None) -> dict[str, str]:
@@ -111,7 +117,8 @@ def show_events(report: EventsReport, name: str = "Events") -> None:
     if report.expired:
         say(f"{report.expired:,} are older than retention_days, and were left out.")
     if report.unmatched:
-        say(f"{report.unmatched:,} name an item that is not in the catalog. They are kept in case it comes.", "yellow")
+        unknown = "name an item that is not in the catalog. They are kept in case it comes"
+        say(f"Of all that were read, {report.unmatched:,} {unknown}.", "yellow")
     if report.ignored_columns:
         names = ", ".join(report.ignored_columns)
         say(f"Columns that are not ours were left out: {names}. To use one, rename it with --column.", "yellow")
