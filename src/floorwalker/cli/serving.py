@@ -29,8 +29,9 @@ def serve(
 
 
 def show_serving(folder: Path, host: str, port: int) -> None:
-    say(f"Serving {folder} at http://{f'[{host}]' if ':' in host else host}:{port}")
-    say(f"Keys: FLOORWALKER_SEARCH_KEY and FLOORWALKER_ADMIN_KEY or, where unset, {folder / 'keys.json'}")
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    say(f"Serving {folder} at {address}")
+    say(f"The console is at {address}/console. `floorwalker keys {folder}` prints its admin key, and the search key.")
 
 
 @commands.command()
