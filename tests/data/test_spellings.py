@@ -126,3 +126,15 @@ def test_flags():
 @pytest.mark.parametrize("header", ["group_id", "Group ID", " GROUP_ID ", "group-id", "groupId", "GroupID"])
 def test_header_spellings(header):
     assert column_name(header) == "group_id"
+
+
+def test_prices_of_many_countries():
+    cells = ["kr 99", "Rs. 499", "1,23,456.00", "1500円", "990 руб.", "12,-", "CHF 12.–", "12,- €", "R$ 5", "JP¥7"]
+    assert column(*cells).number("cell", large=True).to_list() == [99, 499, 123456, 1500, 990, 12, 12, 12, 5, 7]
+    with pytest.raises(InputError, match="is not a number"):
+        column("99¢").number("cell", large=True)
+
+
+def test_flags_of_excel_in_other_languages_and_of_what_can_be_ordered():
+    cells = "WAHR", "VRAI", "onbackorder", "FALSCH", "FAUX", "Unavailable"
+    assert column(*cells).flag("cell").to_list() == [True] * 3 + [False] * 3

@@ -176,3 +176,22 @@ def test_an_empty_shard_is_passed_over_but_an_empty_log_is_a_mistake(tmp_path):
     written(tmp_path, GA4, "1")
     written(tmp_path, b"", "2")
     assert events_of(tmp_path)[0].height == 5
+
+
+@pytest.mark.parametrize(("cell", "order"), [("6/15/25 15:06", "month-first"), ("15.06.25 15:06", "day-first")])
+def test_a_year_of_two_digits_asks_for_the_order(tmp_path, cell, order):
+    path = written(tmp_path, f"time,event,item\n{cell},view,a\n")
+    with pytest.raises(InputError, match="--dates"):
+        events_of(path)
+    assert events_of(path, dates=order)[0]["time"].to_list() == [datetime(2025, 6, 15, 15, 6)]
+
+
+def test_a_return_in_a_table_of_orders_is_no_purchase(tmp_path):
+    orders = written(tmp_path, "time,item,quantity\n2025-01-13,a,2\n2025-01-14,a,-1\n2025-01-14,b,\n")
+    events, problems = events_of(orders, event="purchase")
+    assert events["quantity"].to_list() == [2, None] and problems[0].startswith("row 3: quantity '-1' is negative")
+
+
+def test_a_code_that_was_wrapped_for_a_spreadsheet_is_unwrapped(tmp_path):
+    rows = "".join(f"2025-01-13,view,{item}\n" for item in ('="0042"', '"=""007"""', '\'="x"'))
+    assert events_of(written(tmp_path, "time,event,item\n" + rows))[0]["item"].to_list() == ["0042", "007", '="x"']

@@ -40,7 +40,9 @@ def clean_events(table: Table) -> pl.DataFrame:
     times = table.time("time")
     table.refuse(times.is_null(), "the time is empty")
     table.refuse_rounded("event_id", "user", "visitor", "search_id", "item", "order_id")
-    return table.usable(_clean(table, times))
+    events = _clean(table, times)
+    table.refuse(events["quantity"] < 0, "is negative. A return must not be learned from as a purchase", "quantity")
+    return table.usable(events)
 
 
 def clean_live_events(table: Table) -> pl.DataFrame:

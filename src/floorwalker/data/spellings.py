@@ -8,17 +8,20 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-_CURRENCY = r"^(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})\s*|\s*(?:\p{Sc}|[A-Z]{3}|kr\.?|zł|Kč)$"
+_SIGN = r"[\p{Sc}--¢]|[A-Z]{3}|(?:kr|Rs|Fr|руб)\.?|zł|Kč|Ft|lei|TL|грн|円|元|원"  # 99¢ is not 99
+_CURRENCY = rf"^(?:[A-Z]{{1,2}}[$¥£]|{_SIGN})\s*|(?:[.,][-–])?\s*(?:{_SIGN})?$"  # 12,- is a round price
 _GROUP_SPACE = r"(\d)[\s'’](\d{3})"
-_POINT_DECIMAL = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
+_POINT_DECIMAL = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
 _COMMA_DECIMAL = r"^[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?$"
 
-_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "in stock", "in_stock", "instock"], True) | dict.fromkeys(
-    ["false", "f", "no", "n", "out of stock", "out_of_stock", "outofstock", "sold out"], False
-)
+# Excel writes true and false in its own language. What can be ordered is in stock.
+_TRUE = "true|t|yes|y|wahr|vrai|verdadero|vero|waar|in stock|in_stock|instock|available|preorder|backorder|onbackorder"
+_FALSE = "false|f|no|n|falsch|faux|falso|onwaar|out of stock|out_of_stock|outofstock|sold out|unavailable"
+_FLAGS = dict.fromkeys(_TRUE.split("|"), True) | dict.fromkeys(_FALSE.split("|"), False)
 
 _CLOCKS = [" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %H:%M", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p", ""]
 _CALENDARS = ["%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y"]
+_IN_ORDER = {"day-first": ["%d-%m-%Y", "%d-%m-%y"], "month-first": ["%m-%d-%Y", "%m-%d-%y"]}
 _ZONED = r"(?:Z|UTC|GMT|:\d\d(?:\.\d+)? ?[-+]\d\d(?::?\d\d)?)$"
 _EARLIEST = 631_152_000  # seconds, or 1990: an earlier "time" counts something else, or has a two-digit year
 
@@ -92,10 +95,13 @@ def _read_dates(cells: pl.Series, spelling: Spelling) -> tuple[pl.Series, pl.Ser
     tidy = tidy.set(times.is_not_null(), None).str.normalize("NFKC")
     tidy = tidy.str.replace(r"^(?:[A-Za-z]{3,9}, )?(\w+)(?:\. ?|[/ -])(\w+)(?:[.,] ?|[/ -])(\d+),?", "$1-$2-$3")
     times = times.fill_null(_parse(tidy, _CALENDARS))
-    undotted = tidy if spelling.dates else tidy.set(cells.str.contains(r"^\d+\."), None)  # 1.2.2025 is February
+    if spelling.dates:
+        return times.fill_null(_parse(tidy, _IN_ORDER[spelling.dates])), pl.Series([False])
+    undotted = tidy.set(cells.str.contains(r"^\d+\."), None)  # 1.2.2025 is February
     readings = {"day-first": _parse(tidy, ["%d-%m-%Y"]), "month-first": _parse(undotted, ["%m-%d-%Y"])}
-    numeric, ambiguous = (readings[spelling.dates], pl.Series([False])) if spelling.dates else spelling.settle(readings)
-    return times.fill_null(numeric), ambiguous
+    numeric, ambiguous = spelling.settle(readings)
+    # No other cell can settle 25/06/15, whose year may even come first.
+    return times.fill_null(numeric), ambiguous | tidy.str.contains(r"^\d\d?-\d\d?-\d\d(?: |$)").fill_null(False)
 
 
 def from_zone(times: pl.Series, zone: str) -> pl.Series:

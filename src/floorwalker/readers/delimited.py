@@ -31,6 +31,8 @@ def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     block = "".join(start[above + 1 :]) + lines.block(BLOCK)
     while True:
         cells, numbers = rows.at_once(block) or rows.one_by_one(block)
+        if '="' in block:  # exports write ="0042", so that a spreadsheet keeps the zeros
+            cells = cells.select(pl.all().str.replace(r'^="([^"]*)"$', "$1"))
         yield under(header, cells.select(unguarded(pl.all())) if "'" in block else cells, numbers, reading)
         if not (block := lines.block(BLOCK)):
             return
