@@ -53,7 +53,8 @@ class Follower:
 
     @property
     def experiments(self) -> Experiments:
-        return self._current(SERVED).experiments
+        """As of the last call of `view`, which saves a request a second look at the log."""
+        return (self._tracks.get(SERVED) or self._current(SERVED)).experiments
 
     @property
     def needs_refresh(self) -> bool:
