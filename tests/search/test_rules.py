@@ -88,6 +88,11 @@ def test_a_sold_out_product_is_not_pinned(shop):
     assert "gone" not in ids(shop.search("lamp"))
 
 
+def test_a_pin_beyond_the_last_match_still_comes_before_what_is_sold_out(shop):
+    add(shop, "pin", query="bulb", item="bulb", position=10)
+    assert ids(shop.search("bulb")) == ["bulb", "gone"]
+
+
 def test_a_pin_by_sku_shows_that_variant(shop):
     add(shop, "pin", query="rug", item="RG-L")
     assert shop.search("rug").hits[0].fields["size"] == "L"

@@ -41,9 +41,10 @@ def seat_pinned(
     if not wishes.seats:
         return ranking
     pinned = np.array(list(wishes.seats), np.int32)
-    turns = places_in(pinned, candidates.products) * ~sold_out(products, variants)
+    in_stock = ~sold_out(products, variants)
+    turns = places_in(pinned, candidates.products) * in_stock
     places = turns.nonzero()[0]
-    seats, seat, others = {}, -1, np.count_nonzero(candidates.tiers < PARTIAL) - len(places)
+    seats, seat, others = {}, -1, np.count_nonzero(in_stock & (candidates.tiers < PARTIAL)) - len(places)
     for place in places[turns[places].argsort()].tolist():
         seat = seats[place] = min(max(seat + 1, wishes.seats[pinned[turns[place] - 1]]), others + len(seats))
     return _seated(ranking, seats)._replace(pinned=seats)
