@@ -1,4 +1,5 @@
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -102,6 +103,31 @@ def test_workers_stop_when_the_server_alone_is_killed(shop):
     with running(shop.path) as server:
         server.process.kill()
         until(lambda: not server.answers())
+
+
+def begin_sending(server, body):
+    """A connection on which all of some events has been sent but the last byte."""
+    connection = socket.create_connection(("127.0.0.1", server.port))
+    head = f"POST /v1/events HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer {SEARCH_KEY}\r\nExpect: 100-continue"
+    connection.sendall(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n".encode())
+    assert b" 100 " in connection.recv(1000)
+    connection.sendall(body[:-1])
+    return connection
+
+
+@pytest.mark.slow
+def test_a_stop_finishes_a_request_in_flight_and_one_that_is_given_up_is_no_fault(shop):
+    body = json.dumps({"events": [{"visitor": "late", "event": "click", "item": "mug-c"}]}).encode()
+    with running(shop.path) as server:
+        begin_sending(server, body).close()
+        with begin_sending(server, body) as connection:
+            server.process.terminate()
+            until(lambda: not server.answers())
+            connection.sendall(body[-1:])
+            assert b" 200 " in connection.recv(1000)
+        assert server.process.wait() == 0
+    assert stored(shop, "events")["visitor"].to_list() == ["late"]
+    assert "Traceback" not in server.log.read_text()
 
 
 def test_pages_shown_just_before_a_stop_reach_the_next_build_with_their_clicks(shop):

@@ -32,6 +32,8 @@ def refuse(_: Request, error: Exception) -> Response:
             return _response(400, "; ".join(_in_words(cause.get("key"), cause["message"]) for cause in causes))
         case HTTPException() if error.status_code < 500:
             return _response(error.status_code, error.detail, error.headers)
+        case HTTPException(detail="client disconnected prematurely"):  # Litestar takes it for a fault of ours
+            return _response(400, "The body was cut short")
         case NotFound():
             return _response(404, str(error))
         case InputError():
