@@ -200,3 +200,11 @@ def test_a_flood_of_visitors_from_one_address_cannot_outvote_real_shoppers(shop)
     assert ids(shop.search("mug")) == ["mug-b", "mug-c", "mug-a"]
     assert ids(shop.recommend())[0] == "mug-b"
     assert ids(shop.search("mug", visitor="puppet-19"))[0] == "mug-c"
+
+
+@pytest.mark.parametrize("who", [{}, {"visitor": "pager"}])
+def test_a_page_of_another_query_cannot_be_passed_off_as_part_of_a_search(server, who):
+    mugs = server.post("search", SEARCH_KEY, query="mug", **who).json()["search_id"]
+    later = {"offset": 1, "search_id": mugs} | who
+    assert server.post("search", SEARCH_KEY, query="mug", **later).json()["search_id"] == mugs
+    assert server.post("search", SEARCH_KEY, query="desk", **later).json()["search_id"] != mugs
