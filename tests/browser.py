@@ -1,5 +1,6 @@
 """Headless Chromium, for the tests of pages. Import `browser` and `tab` into a conftest."""
 
+import os
 import shutil
 from contextlib import contextmanager
 from functools import partial
@@ -21,6 +22,8 @@ MODULES = STOREFRONT / "node_modules"
 def browser():
     """Not for the whole session: while Playwright runs, its event loop keeps `asyncio.run` from starting."""
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not program and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on PATH")
     assert program, "The browser tests need Chromium on PATH"
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
