@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import msgspec
+import polars as pl
 import psutil
 import pytest
 from build.comparing import assert_same_counts, served
@@ -24,6 +25,7 @@ from floorwalker.simulation import SimulatedShop
 
 HERE = Path(__file__).parent
 PATIENCE = 600  # seconds
+SEED_NOISE = 0.03  # of NDCG@10, on the 84 searches that judge this shop's ranker
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +51,11 @@ def cluster(environment):
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     shop, simulated = Shop(tmp_path_factory.mktemp("local")), SimulatedShop(products=300, shoppers=1500)
-    shop.import_data(simulated.catalog, simulated.events(7000))
+    # With so many views, MERR_SVD++ has work for two shards.
+    views = (
+        simulated.events(25_000).filter(event="click").select("time", "user", "visitor", "item", event=pl.lit("view"))
+    )
+    shop.import_data(simulated.catalog, pl.concat([simulated.events(7000), views], how="diagonal"))
     return SimpleNamespace(shop=shop, report=shop.build())
 
 
@@ -105,12 +111,9 @@ def listening(parent):
 
 def assert_as_good(shop, report, local):
     assert_same_counts(served(local.shop), served(shop))
-    assert msgspec.structs.astuple(report)[1:7] == msgspec.structs.astuple(local.report)[1:7]
+    assert msgspec.structs.astuple(report)[1:6] == msgspec.structs.astuple(local.report)[1:6]
     assert report.validation == pytest.approx(local.report.validation, abs=SEED_NOISE)
     assert not (shop.path / "building").exists()
-
-
-SEED_NOISE = 0.03
 
 
 @pytest.mark.slow

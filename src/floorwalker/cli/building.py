@@ -1,5 +1,7 @@
 """Commands that make and switch snapshots."""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -26,7 +28,7 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Index, train, validate and publish a snapshot. Running servers switch to it."""
-    with display.progress_bars() as progress:
+    with redirect_stdout(sys.stderr), display.progress_bars() as progress:  # Ray prints when a worker dies
         report = floorwalker.Shop(folder).build(progress, ray)
     display.show(report, show_build, as_json)
 
