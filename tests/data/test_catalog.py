@@ -134,3 +134,13 @@ def test_merging_overwrites_only_the_columns_given():
 def test_merging_a_column_of_another_type_loses_nothing(old, new, both):
     rows = merged(catalog(DESK | {"own": old}), {"id": "b", "title": "Lamp", "own": new})
     assert rows["own"].to_list() == both
+
+
+def test_a_database_null_is_no_brand_and_no_sku():
+    assert catalog(DESK | {"brand": "NULL", "sku": "\\N"}).select("brand", "sku").row(0) == (None, None)
+
+
+def test_a_group_of_0_does_not_merge_different_products():
+    assert catalog(DESK | {"group_id": 0}, DESK | {"id": "b", "group_id": 0})["group_id"].to_list() == ["0", "0"]
+    with pytest.raises(InputError, match="group_id 0 would make one product of 2"):
+        catalog(DESK | {"group_id": 0}, {"id": "b", "title": "Lamp", "group_id": 0})

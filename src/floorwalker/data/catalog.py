@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table
 
 LEVEL_SEPARATOR = " > "
@@ -31,7 +32,13 @@ ALIASES = "item_aliases"  # a private list of the other names by which events kn
 def clean_catalog(table: Table) -> pl.DataFrame:
     """Every known column in its type, followed by the shop's own columns."""
     table.require("id", "title")
-    return with_all_columns(_once_each(table, _titled(table, clean_rows(table))))
+    rows = with_all_columns(_once_each(table, _titled(table, clean_rows(table))))
+    if (titles := rows.filter(group_id="0")["title"].n_unique()) > 1:
+        raise InputError(
+            f"{table.source}: the group_id 0 would make one product of {titles:,} different titles. "
+            "If it stands for no group, leave those cells empty. If not, give that group another id"
+        )
+    return rows
 
 
 def merge_catalog(catalog: pl.DataFrame, table: Table) -> pl.DataFrame:
@@ -113,7 +120,9 @@ def _clean_column(table: Table, name: str) -> pl.Series:
         case "category":
             return table.texts(name, ">").list.join(LEVEL_SEPARATOR).str.normalize("NFC").replace("", None)
         case "brand" | "color" | "size" | "material":  # é in one character or two is one value to filter by
-            return table.text(name).str.normalize("NFC")
+            return table.optional_text(name).str.normalize("NFC")
+        case "sku" | "description" | "url" | "image":
+            return table.optional_text(name)
         case "group_id" | "barcode":
             return table.ids(name)
     return table.text(name) if name in COLUMNS else table.anything(name)

@@ -34,6 +34,7 @@ def serve(folder: Path, host: str, port: int, workers: int, announce: Callable[[
         workers=workers,
         websockets=False,
         respawn_failed_workers=True,
+        workers_kill_timeout=30,  # seconds, or one stalled client would keep a stopped server alive
         log_level=LogLevels.warning,
     )
     # Workers are forked from a process that has imported everything and opened nothing. Granian has no option for it.
