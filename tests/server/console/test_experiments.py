@@ -18,11 +18,15 @@ def test_starting_reading_and_stopping(visit, shop, server):
     assert (experiment.control.rewrite, experiment.treatment.rewrite, experiment.days) == (True, False, 14)
 
     for number in range(10):
-        server.post("search", query="kettle", visitor=f"v{number}").raise_for_status()
+        found = server.post("search", query="kettle", visitor=f"v{number}").json()
+        click = {"event": "click", "visitor": f"v{number}", "item": "k3", "search_id": found["search_id"]}
+        server.post("events", events=[click]).raise_for_status()
     until(lambda: (report := shop.experiments.report()).control.shoppers + report.treatment.shoppers == 10)
     page.reload()
     treated = page.get_by_role("region", name="The split").get_by_role("row", name="No typo rewriting")
     expect(treated.get_by_role("cell").nth(1)).to_have_text(str(shop.experiments.report().treatment.shoppers))
+    assert shop.experiments.report().metrics[0].lift.value is not None
+    expect(page.locator(".intervals")).to_have_count(0)  # too few for bounds
 
     page.get_by_role("button", name="Stop").click()
     page.get_by_role("button", name="Stop it").click()

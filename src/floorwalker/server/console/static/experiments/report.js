@@ -53,7 +53,8 @@ export function experimentReport(report, builds, changed) {
     ...lift,
     tone: VERDICTS[verdict][0],
   }));
-  const chart = intervalChart({ rows: lifts, format: change, axis: roughPercent, reference: 0 });
+  const bounded = lifts.filter(({ low }) => low != null); // a dot with no bar would look certain
+  const chart = intervalChart({ rows: bounded, format: change, axis: roughPercent, reference: 0 });
   return [
     card(
       { title: experiment.name, note: notes[state], actions: state === "running" && stopButton(experiment, changed) },
