@@ -46,5 +46,5 @@ def wrong_build_share(experiment: Experiment, pages: pl.DataFrame) -> float:
     for name, arm in ("control", experiment.control), ("treatment", experiment.treatment):
         builds = pages.filter(experiment=experiment.name, arm=name)["snapshot"]
         if arm.snapshot and len(builds):
-            shares.append((builds != arm.snapshot).sum() / len(builds))
+            shares.append(int((builds != arm.snapshot).sum()) / len(builds))
     return max(shares)

@@ -111,7 +111,7 @@ class Rulebook:
         return dict(sorted(wanted.items(), key=lambda seat: seat[1]))
 
     def _target(self, rules: Sequence[Targeted]) -> Target | None:
-        conditions = []
+        conditions: list[Filter] = []
         for rule in rules:
             with suppress(InputError):  # its column has been removed since, so no product has that value
                 conditions += filter(None, [usable_filters(self._products, rule)])

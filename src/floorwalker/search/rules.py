@@ -27,11 +27,8 @@ def with_pinned(matches: Matches, wishes: Wishes) -> Candidates:
 
 def lifts(products: Products, variants: np.ndarray, wishes: Wishes) -> np.ndarray | None:
     """What boosts add to the score of each variant."""
-    return (
-        np.sum([lift * target.covers(products, variants) for target, lift in wishes.boosts], 0, np.float32)
-        if wishes.boosts
-        else None
-    )
+    each = [lift * target.covers(products, variants) for target, lift in wishes.boosts]
+    return np.array(each, np.float32).sum(axis=0) if each else None
 
 
 def seat_pinned(
@@ -44,7 +41,8 @@ def seat_pinned(
     in_stock = ~sold_out(products, variants)
     turns = places_in(pinned, candidates.products) * in_stock
     places = turns.nonzero()[0]
-    seats, seat, others = {}, -1, np.count_nonzero(in_stock & (candidates.tiers < PARTIAL)) - len(places)
+    seats: dict[int, int] = {}
+    seat, others = -1, int(np.count_nonzero(in_stock & (candidates.tiers < PARTIAL))) - len(places)
     for place in places[turns[places].argsort()].tolist():
         seat = seats[place] = min(max(seat + 1, wishes.seats[pinned[turns[place] - 1]]), others + len(seats))
     return _seated(ranking, seats)._replace(pinned=seats)

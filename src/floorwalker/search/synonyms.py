@@ -59,5 +59,6 @@ def with_synonyms(index: TextIndex, groups: Sequence[Sequence[str]]) -> TextInde
     added = stand_ins(groups, index.language, lambda term: index.count(index.term_number(term)))
     synonyms = index.synonyms | {key: [*index.synonyms.get(key, ()), *terms] for key, terms in added.items()}
     words = spelt_in(groups, index.language)
-    parts = {field.name: getattr(index, field.name) for field in fields(index)} | {"synonyms": synonyms}
+    parts = {field.name: getattr(index, field.name) for field in fields(index)}
+    parts["synonyms"] = synonyms
     return _Taught(**parts, taught=frozenset(words), taught_speller=Speller.build(words))

@@ -38,7 +38,7 @@ def read_keys(folder: Path) -> Keys:
 
     A variable may go on, after spaces, with earlier keys that are still to be accepted.
     """
-    given = {name: keys for name in get_args(KeyName) if (keys := os.environ.get(variable(name), "").split())}
+    given = {name: words for name in get_args(KeyName) if (words := os.environ.get(variable(name), "").split())}
     stored = Keys("", "", "") if len(given) == len(get_args(KeyName)) else _stored(folder / "keys.json")
     retired = [old for old in stored.retired if old.name not in given]
     retired += [Retired(name, key, float("inf")) for name, keys in given.items() for key in keys[1:]]
@@ -82,7 +82,7 @@ def _stored(path: Path) -> Keys:
     if not path.exists():
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                _write(path, Keys(*map(_new_key, get_args(KeyName))))
+                _write(path, Keys(_new_key("search"), _new_key("admin"), _new_key("token")))
     return _read(path)
 
 
