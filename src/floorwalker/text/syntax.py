@@ -46,10 +46,11 @@ class Word(NamedTuple):
 
 
 TRAITS = np.dtype([("role", np.int8), ("links_numbers", np.bool_), ("may_be_head", np.bool_)])
+_Words = Sequence[Word] | np.ndarray
 
 
 @register_jitable
-def partner(words: Sequence[Word], place: int) -> int:
+def partner(words: _Words, place: int) -> int:
     """The place of the earlier word with which this one, which is not the first, makes a pair.
 
     That is its neighbour. Numbers are neighbours across units, so `2x4` meets `2 in. x 4 in.`
@@ -65,7 +66,7 @@ def partner(words: Sequence[Word], place: int) -> int:
 
 
 @register_jitable
-def main_part(words: Sequence[Word]) -> int:
+def main_part(words: _Words) -> int:
     """How many words come before the first preposition. They say what the product is."""
     for place in range(1, len(words)):
         if words[place].role == Role.PREPOSITION:
