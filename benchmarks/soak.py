@@ -12,7 +12,8 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path
 
 import httpx
@@ -86,9 +87,7 @@ class Load:
     def keep_shop(self, products: list[str]) -> int:
         """Builds one after another, with changes of price, text and rules among them. Says how many were started."""
         rng, builds = random.Random(0), 0
-        for step in count():
-            if self.minute >= self.minutes:
-                return builds
+        for step in takewhile(lambda _: self.minute < self.minutes, count()):
             product = rng.choice(products)
             self.call("/v1/admin/products", {"products": [{"id": product, "price": rng.randint(5, 200)}]})
             if step % 10 == 0:
@@ -101,12 +100,16 @@ class Load:
                     self.call("/v1/admin/rollback", {})
                 builds += bool(self.call("/v1/admin/build", {}))
             time.sleep(1)
+        return builds
 
 
 def workers_mb(server: psutil.Process) -> float:
-    """Proportional set size, which counts shared pages once. Builds are processes of their own, and are left out."""
-    workers = [child for child in server.children() if "spawn_main" in " ".join(child.cmdline())]
-    return sum(worker.memory_full_info().pss for worker in workers) / 2**20
+    """Proportional set size, which counts shared pages once. Builds and chores, which are niced, are left out."""
+    total = 0
+    for child in server.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += child.memory_full_info().pss if child.nice() == server.nice() else 0
+    return total / 2**20
 
 
 def main() -> None:

@@ -5,10 +5,12 @@ import time
 
 import jwt
 import pytest
+from litestar.exceptions import TooManyRequestsException
 from server.running import ADMIN_KEY, KEYS, SEARCH_KEY, running, until
 from shop.samples import CATALOG, SECRET, ids, stored
 
 from floorwalker.data.trust import VOTES_A_WEEK
+from floorwalker.server.rates import Rates
 from floorwalker.server.storefront import MAX_DEPTH
 
 RATE = 60  # a minute
@@ -131,6 +133,14 @@ def test_pages_have_a_depth_and_addresses_a_rate(server):
     assert int(refused.headers["Retry-After"]) >= 1
     assert from_address(server, "203.0.113.8", "search").status_code == 200
     assert from_address(server, "203.0.113.7", "events", ADMIN_KEY, events=events).status_code == 200
+
+
+def test_heavy_work_uses_up_an_addresses_rate():
+    rates = Rates(RATE)
+    rates.owe("203.0.113.7", RATE)
+    with pytest.raises(TooManyRequestsException):
+        rates.charge("203.0.113.7")
+    rates.charge("203.0.113.8")
 
 
 def test_guessing_keys_is_limited_too(server):

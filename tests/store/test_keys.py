@@ -39,7 +39,8 @@ def test_a_variable_may_keep_earlier_keys_working_and_is_not_rotated(tmp_path, m
 def test_a_rotated_key_lasts_for_its_overlap(tmp_path, monkeypatch):
     old, new = read_keys(tmp_path), rotate_key(tmp_path, "token", 2)
     assert (new.accepted("token"), new.accepted("admin")) == ([new.token, old.token], [old.admin])
-    monkeypatch.setattr(time, "time", lambda later=time.time() + 7201: later)
+    later = time.time() + 7201
+    monkeypatch.setattr(time, "time", lambda: later)
     assert new.accepted("token") == [new.token]
 
 

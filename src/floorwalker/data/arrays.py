@@ -72,7 +72,7 @@ def load(kind: type[T], folder: Path, **given: Any) -> T:
     """Read what `save` wrote, but for the fields `given`. Processes that load the same folder share its memory."""
     plain = msgspec.json.decode((folder / "fields.json").read_bytes())
     parts = dict(given)
-    for name, hint in _field_types(kind).items():
+    for name, hint in _field_types(kind).items():  # type: ignore[arg-type]
         if name in given:
             continue
         if name in plain:

@@ -70,7 +70,7 @@ def _each(source: Source) -> list[Source]:
     if isinstance(source, str | os.PathLike) and Path(source).is_dir():
         if not (paths := list(_files_in(Path(source)))):
             raise InputError(f"{source}: there are no files in this folder")
-        return paths
+        return [*paths]
     return [source]
 
 

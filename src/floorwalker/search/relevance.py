@@ -9,6 +9,8 @@ from numba import njit
 
 from floorwalker.search.kernels import slot_of, slots_for, top_in_tiers
 
+Real = float | np.floating
+
 # The untrained ranking adds these up, in rough nats.
 TEXT_WEIGHT = np.float32(4.0)  # times the BM25F score over the best one
 WORDS_WEIGHT = np.float32(4.0)  # times the share of the query's words that it has, which orders the looser matches
@@ -98,7 +100,7 @@ def appraise(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _relevance(text: float, words: float, of_type: float, season: float, votes: float, share: float) -> float:
+def _relevance(text: Real, words: Real, of_type: Real, season: Real, votes: Real, share: Real) -> Real:
     return (
         TEXT_WEIGHT * np.float32(text)
         + WORDS_WEIGHT * np.float32(words)

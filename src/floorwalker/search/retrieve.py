@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -130,8 +131,9 @@ class Matches:
         return preferences
 
     def _candidates(self, scored: Scored, which: int, most: int = 2**31) -> Candidates:
-        products, columns, tiers = appraise(*scored[:3], *self._evidence, which, most)
-        return Candidates(products, *columns, tiers)
+        arguments: tuple[Any, ...] = *scored[:3], *self._evidence, which, most
+        products, (text, words, related, relevance), tiers = appraise(*arguments)
+        return Candidates(products, text, words, related, relevance, tiers)
 
 
 def _everything(count: int) -> Scored:

@@ -30,3 +30,10 @@ class Rates:
                     headers={"Retry-After": str(math.ceil(wait))},
                 )
             self._empty_at[address] = empty_at
+
+    def owe(self, address: str | None, requests: float) -> None:
+        """For work that is done already, so it is the next request that may be refused."""
+        if address is not None and requests:
+            with self._lock:
+                now = time.monotonic()
+                self._empty_at[address] = max(self._empty_at.get(address, now), now) + 60 * requests / self._per_minute

@@ -18,9 +18,9 @@ from floorwalker.server.rates import Rates
 from floorwalker.shop import Shop
 
 MAX_DEPTH = 10_000  # hits, without the admin key
-# What counts as one more request, so that a big batch is no way around the rate limit.
-QUERIES_PER_REQUEST, HITS_PER_REQUEST, EVENTS_PER_REQUEST = 10, 100, 20
-MAX_SECONDS = 1.0  # of computing, for a call of many requests: what they cost depends on the catalog's size
+# What counts as one more request, so that a heavy call is no way around the rate limit.
+SECONDS_PER_REQUEST, EVENTS_PER_REQUEST = 0.01, 20
+MAX_SECONDS, ALWAYS_ANSWERED = 1.0, 10  # of computing, for a call of more than so many requests
 
 
 class Storefront:
@@ -30,14 +30,15 @@ class Storefront:
     def answer(self, caller: Caller, requests: Sequence[Request]) -> list[Any]:
         """The pages are logged only if every request could be answered."""
         requests = [_allowed(caller, request) for request in requests]
-        hits = sum(getattr(request, "limit", 0) for request in requests)
-        self._charge(caller, len(requests) // QUERIES_PER_REQUEST + hits // HITS_PER_REQUEST)
-        shown, deadline = [], time.thread_time() + MAX_SECONDS
-        for number, request in enumerate(requests):
-            if number >= QUERIES_PER_REQUEST and not caller.is_admin and time.thread_time() > deadline:
-                raise InputError(f"These requests take too long together. Send at most {QUERIES_PER_REQUEST} at once")
-            # What the shop's own staff try out is no part of an experiment.
-            shown.append(self._shop.show(request, in_experiment=request.log or not caller.is_admin))
+        shown, started = [], time.thread_time()
+        try:
+            for number, request in enumerate(requests):
+                if number >= ALWAYS_ANSWERED and not caller.is_admin and time.thread_time() > started + MAX_SECONDS:
+                    raise InputError(f"These requests take too long together. Send at most {ALWAYS_ANSWERED} at once")
+                # What the shop's own staff try out is no part of an experiment.
+                shown.append(self._shop.show(request, in_experiment=request.log or not caller.is_admin))
+        finally:
+            self._rates.owe(caller.address, (time.thread_time() - started) // SECONDS_PER_REQUEST)
         for request, (found, page) in zip(requests, shown, strict=True):
             metrics.count_answer(request, found)
             if page:
@@ -47,14 +48,10 @@ class Storefront:
 
     def record(self, caller: Caller, events: Sequence[Mapping[str, Any]]) -> EventsReport:
         """Blocks until the events are on the disk."""
-        self._charge(caller, len(events) // EVENTS_PER_REQUEST)
+        self._rates.charge(caller.address, len(events) // EVENTS_PER_REQUEST)
         report = self._shop.record(events if caller.is_admin else [_vouched(caller, event) for event in events])
         metrics.EVENTS.inc(report.added)
         return report
-
-    def _charge(self, caller: Caller, requests: int) -> None:
-        if requests:
-            self._rates.charge(caller.address, requests)
 
 
 def _allowed(caller: Caller, request: Request) -> Request:

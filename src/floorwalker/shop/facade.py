@@ -252,8 +252,8 @@ class Shop:
         request = checked(
             SearchRequest,
             query=query, user=user, visitor=visitor, filters=filters, facets=facets or (),
-            facet_query=facet_query, facet_limit=facet_limit, sort=sort, limit=limit, offset=offset, search_id=search_id,
-            rewrite=rewrite, product_type=product_type, personalize=personalize,
+            facet_query=facet_query, facet_limit=facet_limit, sort=sort, limit=limit, offset=offset,
+            search_id=search_id, rewrite=rewrite, product_type=product_type, personalize=personalize,
             prefix=prefix, fill=fill, highlight=highlight, explain=explain,
         )  # fmt: skip
         return self.answer(request)
