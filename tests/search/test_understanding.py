@@ -58,10 +58,9 @@ def test_one_shopper_cannot_make_a_product_match(shop):
     assert sorted(matches(shop.search("kettle"))) == ["blue", "red"]
 
 
-def test_a_query_that_matches_nothing_has_no_total_and_only_loose_hits(shop):
+def test_a_query_that_matches_nothing_is_not_answered_with_what_followed_one_other(shop):
     found = shop.search("xylophone")
-    assert (found.total, matches(found)) == (0, [])
-    assert "game" in [hit.id for hit in found.hits]  # chosen after `cod`, which no product has either
+    assert (found.total, found.hits) == (0, [])  # though shoppers chose a game after `cod`, which no product has either
 
 
 def test_the_type_that_shoppers_mean_comes_first_and_the_rest_stay(shop):
