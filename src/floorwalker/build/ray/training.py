@@ -57,7 +57,7 @@ def _supervise(course: Course, most_trainers: int) -> None:
     trainer = DataParallelTrainer(
         lambda: _train(course),
         scaling_config=ScalingConfig(num_workers=(1, most_trainers)),  # fewer, if a node is lost
-        run_config=RunConfig(
+        run_config=RunConfig(  # type: ignore[arg-type]  # Ray annotates it with the class of its older API
             name="run",
             storage_path=str(course.folder),
             failure_config=FailureConfig(max_failures=RETRIES),
