@@ -4,8 +4,8 @@ import pytest
 from shops import Log, titled
 
 
-@pytest.mark.parametrize(("queries", "offered"), [(10, []), (60, ["gift card"])])
-def test_a_hopeless_query_is_offered_only_what_followed_many_others(make_shop, queries, offered):
+@pytest.mark.parametrize(("queries", "offered"), [(10, []), (60, ["gift card", "dog food"])])
+def test_a_hopeless_query_is_offered_what_followed_others_only_if_they_are_many(make_shop, queries, offered):
     log = Log()
     for number in range(queries):
         log.choose(f"u{number}", f"zq{number}", "gift card" if number > 1 else "dog food")

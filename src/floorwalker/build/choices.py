@@ -19,8 +19,7 @@ from floorwalker.search.query import UNMATCHED
 OFTEN_SHOPPERS, OFTEN_SHARE = 2, 0.1
 HALF_LIFE = 14 * DAY
 PER_QUERY, PER_PHRASE = 500, 40  # products kept
-# What followed a few hopeless queries says nothing of the next one. It takes so many, and so many for each product.
-LEAST_UNMATCHED, LEAST_UNMATCHED_EACH = 50, 3
+LEAST_UNMATCHED = 50  # distinct queries. What followed a few hopeless ones says nothing of the next.
 _PLACE = pl.col("position").fill_null(-1)
 
 
@@ -104,16 +103,15 @@ def build_choices(tallies: pl.DataFrame, phrases: pl.DataFrame) -> Choices:
 def _by_phrase(table: pl.DataFrame, phrases: pl.DataFrame) -> tuple[IdMap, Sparse, np.ndarray]:
     """A phrase that leads to few products says much, and one that leads everywhere says little."""
     votes = pl.col("votes")
-    n_unmatched = phrases.filter(phrase=UNMATCHED).join(table, on="key", how="semi").height
-    is_pattern = (pl.col("queries") >= LEAST_UNMATCHED_EACH) & (n_unmatched >= LEAST_UNMATCHED)
+    if phrases.filter(phrase=UNMATCHED).join(table, on="key", how="semi").height < LEAST_UNMATCHED:
+        phrases = phrases.filter(pl.col("phrase") != UNMATCHED)
     # The root keeps one very frequent query from speaking for every other that shares a word with it.
     shares = (
         table.select("key", "product", votes / votes.sum().over("key").sqrt())
         .join(phrases, on="key")
         .group_by("phrase", "product")
-        .agg(votes.sum(), queries=pl.len())
+        .agg(votes.sum())
         .with_columns(share=votes / (votes.sum().over("phrase") + 1))
-        .filter((pl.col("phrase") != UNMATCHED) | is_pattern)
         .sort("phrase", "share", "product", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("phrase") < PER_PHRASE)
     )
