@@ -24,6 +24,7 @@ class Case:
     events: pl.DataFrame | None
     probes: list[dict]  # each with a query, the gains of the `relevant` products, and perhaps a user
     facets: tuple[str, ...] = ()
+    trained: Path | None = None  # a shop that was built from these earlier
 
     def documents(self) -> pl.DataFrame:
         """For the peers, which rank by popularity where there are events."""

@@ -93,10 +93,13 @@ class Floorwalker(Engine):
         shop.import_catalog(self.folder / "catalog.jsonl")
         shop.build()
         seconds = time.perf_counter() - started
-        if self.case.events is not None:
+        if self.case.trained:
+            shutil.rmtree(shop.path)
+            shutil.copytree(self.case.trained, shop.path)
+        elif self.case.events is not None:
             shop.import_events(self.case.events)
-            report = shop.build()
-            print(f"{self.case.name}: trained in {report.seconds} s. {report.reason}", flush=True)
+            shop.build()
+        print(f"{self.case.name}: {Shop(shop.path).snapshots()[0].reason}", flush=True)
         return seconds
 
     def body(self, query: str, user: str | None) -> dict:

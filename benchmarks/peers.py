@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import peer_cases
 from peer_engines import ENGINES, Engine
+from peer_plot import plot
 from reporting import print_table
 
 from floorwalker.metrics import ndcg
@@ -77,6 +78,8 @@ def main() -> None:
     parser.add_argument("peers", type=Path)
     parser.add_argument("--shops", nargs="+", default=["homedepot", "groceries", "simulated"])
     parser.add_argument("--engines", nargs="+", default=list(ENGINES), choices=ENGINES)
+    parser.add_argument("--trained", type=Path, help="a folder of built shops by those names, to save training them")
+    parser.add_argument("--plot", type=Path, help="where to save a picture")
     parser.add_argument("--seconds", type=int, default=10)
     args, rows = parser.parse_args(), []
     cases = {
@@ -84,7 +87,9 @@ def main() -> None:
         "groceries": lambda: peer_cases.task(args.data / "groceries", peer_cases.FACETS),
         "simulated": lambda: peer_cases.simulated(1_000_000),
     }
-    for case in (cases[name]() for name in args.shops):
+    for shop in args.shops:
+        case = cases[shop]()
+        case.trained = args.trained / shop if args.trained and (args.trained / shop).exists() else None
         count = MOST_A_SECOND * args.seconds
         first_time, repeating = case.first_time(2 * count), case.repeating(5 * count)
         for name in args.engines:
@@ -94,6 +99,8 @@ def main() -> None:
                 rows.append(measure(engine, first_time, repeating, args.seconds))
             print(rows[-1], flush=True)
     print_table(rows)
+    if args.plot:
+        plot(rows, args.plot)
 
 
 if __name__ == "__main__":

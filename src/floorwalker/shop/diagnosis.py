@@ -31,7 +31,8 @@ def findings(health: Health, catalog: pl.DataFrame, uncounted: int) -> list[Find
         others = f" The commonest others are {examples(pl.Series(list(health.unmatched)))}." if health.unmatched else ""
         text = f"{health.matched} events with an item match a product.{others}"
         found.append(Finding(text, health.matched.fraction >= GOOD_SHARE))
-    text = f"{health.identified} events say whose they are, and name {health.shoppers:,} shoppers."
+    shoppers = "one shopper" if health.shoppers == 1 else f"{health.shoppers:,} shoppers"
+    text = f"{health.identified} events say whose they are, and name {shoppers}."
     found.append(Finding(text, health.identified.fraction >= GOOD_SHARE))
     text = f"{health.clicks_joined} clicks and {health.purchases_joined} purchases join to a search."
     found.append(Finding(text, health.clicks_joined.fraction >= GOOD_JOINED))
