@@ -1,4 +1,6 @@
+import gc
 import time
+import weakref
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -238,3 +240,19 @@ def test_a_bad_rule_is_refused_with_its_cause(shop, rule, cause):
     with pytest.raises(InputError, match=cause):
         shop.rules.add(rule)
     assert not shop.rules.list()
+
+
+def test_a_replaced_snapshot_is_freed_at_once(shop):
+    """Servers collect cycles rarely, so one through a snapshot would keep it mapped."""
+    add(shop, "pin", query="lamp", item="c")
+    shop.search("desk lammp", user="u", filters={"price": 30}, facets=["brand"], highlight=True)
+    snapshot = shop._follower.view().snapshot
+    parts = [weakref.ref(part) for part in (snapshot, snapshot.index, snapshot.products)]
+    del snapshot
+    Shop(shop.path).build()
+    gc.disable()
+    try:
+        shop.search("lamp")
+        assert [part() for part in parts] == [None] * 3
+    finally:
+        gc.enable()

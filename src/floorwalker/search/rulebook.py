@@ -6,7 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from floorwalker.data.filters import Filter, Or
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.rules import Boost, Bury, Hide, Pin, Redirect, Rule, Scoped, Synonyms, Targeted, Verbatim
 from floorwalker.search.kernels import places_in
+from floorwalker.search.memo import Memo
 from floorwalker.search.products import Products
 from floorwalker.search.selection import Selection, holds, read_filters, select
 from floorwalker.search.snapshot import Snapshot
@@ -74,8 +74,8 @@ class Rulebook:
             clue = (rule.match, query if rule.match == "is" else query.partition(" ")[0])
             self._filed[clue if rule.query else ("type", type_)].append(number)
         self._general = self._filed.pop(("type", ""), [])
-        self._combined = lru_cache(REMEMBERED_COMBINATIONS)(self._combine)
-        self.always = self._combined(())
+        self._combined = Memo(REMEMBERED_COMBINATIONS)
+        self.always = self._combine(())
 
     def wishes(self, typed: str, meant_key: str, type_name: str | None) -> Wishes:
         """A rule's query is compared with both what was typed and what was meant, whatever their plurals."""
@@ -88,7 +88,8 @@ class Rulebook:
                 query, wanted_type = self._scopes[number]
                 if wanted_type in ("", type_) and (not query or f" {query} " in f" {key} "):
                     found.add(number)
-        return self._combined(tuple(sorted(found)))
+        specific = tuple(sorted(found))
+        return self._combined.get(specific, lambda: self._combine(specific))
 
     def _combine(self, specific: tuple[int, ...]) -> Wishes:
         rules = [self._scoped[number] for number in (*specific, *self._general)]

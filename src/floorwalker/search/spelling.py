@@ -1,11 +1,12 @@
 """Correcting a query word by word, as a noisy channel: a mend must make it likelier by more than its edits cost."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from operator import mul, sub
 
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.rose import RobustCache
+from floorwalker.search.index import TextIndex
 from floorwalker.search.mends import Mend, mends
 from floorwalker.search.query import Query
 from floorwalker.text import Role, Word
@@ -52,8 +53,8 @@ class Judge:
 
     def __init__(self, query: Query) -> None:
         self._index, self._words = query.index, query.words
-        self._term = cache(self._find_term)
-        self._as_typed = cache(lambda start, end: self._fluency(start, end, self._words[start:end]))
+        self._term = cache(partial(_term_of, query.index))
+        self._as_typed: dict[tuple[int, int], list[float]] = {}
 
     def gain(self, mend: Mend) -> float:
         return sum(map(mul, WEIGHTS.values(), self.evidence(mend)))
@@ -61,7 +62,9 @@ class Judge:
     def evidence(self, mend: Mend) -> list[float]:
         """In the order of `WEIGHTS`."""
         fluency = self._fluency(mend.start, mend.end, self._index.language.words(mend.text))
-        return [*map(sub, fluency, self._as_typed(mend.start, mend.end)), mend.cost, mend.cost / len(mend.text), 1.0]
+        if (span := (mend.start, mend.end)) not in self._as_typed:
+            self._as_typed[span] = self._fluency(*span, self._words[mend.start : mend.end])
+        return [*map(sub, fluency, self._as_typed[span]), mend.cost, mend.cost / len(mend.text), 1.0]
 
     def _fluency(self, start: int, end: int, words: list[Word]) -> list[float]:
         """What `words` would add to the likelihood of the query, in place of those from `start` to `end`."""
@@ -94,7 +97,7 @@ class Judge:
         count = self._index.count
         return math.log1p(both * self._index.n_products / (count(term) + SMOOTHING) / (count(other) + SMOOTHING))
 
-    def _find_term(self, word: Word) -> int:
-        """A synonym that no product has is stood in for by one that some do."""
-        index = self._index
-        return max(map(index.term_number, [word.term, *index.synonyms.get(word.term, ())]), key=index.count)
+
+def _term_of(index: TextIndex, word: Word) -> int:
+    """A synonym that no product has is stood in for by one that some do."""
+    return max(map(index.term_number, [word.term, *index.synonyms.get(word.term, ())]), key=index.count)
