@@ -53,7 +53,7 @@ def quality(engine: Engine) -> float:
         return ndcg(gains, 10, list(probe["relevant"].values()))
 
     scores = [[score(probe, body) for body in engine.ways(probe["query"], probe.get("user"))] for probe in probes]
-    return np.mean(scores, axis=0).max()
+    return float(np.mean(scores, axis=0).max())
 
 
 def measure(engine: Engine, first_time: list, repeating: list, seconds: int) -> dict:
@@ -67,7 +67,7 @@ def measure(engine: Engine, first_time: list, repeating: list, seconds: int) -> 
         return (
             {"Shop": engine.case.name, "Engine": engine.name}
             | {f"{traffic}, {name}": figure for traffic, figures in timed.items() for name, figure in figures.items()}
-            | {"MB": round(engine.megabytes()), "index s": round(indexing, 1), "start s": round(starting, 1)}
+            | {"MB": round(engine.megabytes()), "index s": round(indexing, 1), "start s": round(starting, 2)}
             | {"NDCG@10": round(score, 3)}
         )
 

@@ -130,6 +130,12 @@ def test_a_bad_request_is_refused_with_its_cause(server, route, body, status, ca
     assert cause in answer.json()["error"]
 
 
+def test_a_body_that_comes_in_pieces_gets_the_same_answer(server):
+    whole = b'{"query": "oak desk"}'
+    answers = [server.send("search", content=content).json() for content in (whole, iter([whole[:9], whole[9:]]))]
+    assert answers[0]["hits"] == answers[1]["hits"] != []
+
+
 def test_an_oversized_body_of_unstated_length_is_refused(server):
     assert server.send("search", content=iter([b" " * 2**20] * 2 + [b"{}"])).status_code == 413
 

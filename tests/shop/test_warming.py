@@ -60,7 +60,8 @@ def kernels_loaded_late(path, items, queries, users):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["simulated", "bare"])
-def test_no_request_waits_for_a_kernel(make_shop, kind):
+def test_no_request_waits_for_a_kernel(make_shop, kind, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])  # the new process imports this file, as part of `tests`
     simulated = SimulatedShop(products=300)
     catalog, events = simulated.catalog, simulated.events(600)
     items, titles = (catalog[name].gather_every(50).to_list() for name in ("id", "title"))

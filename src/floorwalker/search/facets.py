@@ -80,7 +80,7 @@ def _count_numbers(products: Products, selection: Selection, name: str) -> Count
     return counts, lambda value: f"{distinct[value]:.15g}"
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _count(
     places: np.ndarray, variants: np.ndarray, starts: np.ndarray, values: np.ndarray, first: int, end: int
 ) -> np.ndarray:
@@ -95,7 +95,7 @@ def _count(
     return counts
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _distinct_numbers(places: np.ndarray, variants: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """The `numbers` (V,) of `variants` (n,), once for each run of equal `places` (n,), and without NaN."""
     kept = np.empty(len(variants), np.float64)

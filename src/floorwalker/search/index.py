@@ -133,7 +133,7 @@ MAX_WORDS = 62
 _TOUCHED = 1 << MAX_WORDS
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _score(
     starts: np.ndarray, products: np.ndarray, strengths: np.ndarray,
     terms_and_covers: np.ndarray, shares_and_bonuses: np.ndarray, word_weights: np.ndarray, passive: int,
@@ -174,14 +174,14 @@ def _score(
     return found, found_scores, n_words, best_score, most_words
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _places_of(wanted: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     """Where in `ordered` (m,) those of `wanted` (n,) are that it has."""
     places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
     return places[ordered[places] == wanted]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, inline="always")
 def _weight(words: int, word_weights: np.ndarray) -> float:
     total, place = 0.0, 0
     while words >> place:
@@ -190,7 +190,7 @@ def _weight(words: int, word_weights: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, inline="always")
 def _bits(mask: int) -> int:
     count = 0
     while mask:
@@ -199,7 +199,7 @@ def _bits(mask: int) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _overlap(starts: np.ndarray, products: np.ndarray, term: int, other: int) -> int:
     """The size of the intersection of two terms' postings, which are sorted."""
     shorter, longer = products[starts[term] : starts[term + 1]], products[starts[other] : starts[other + 1]]

@@ -6,7 +6,7 @@ from numba import njit
 TIER_GAP = 1e4  # wider than any difference of scores
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each of `wanted` (n,), the sum of the `weights` (m,) whose key in `keys` (m,) equals it.
 
@@ -15,7 +15,7 @@ def tally(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarr
     return tally_rows(wanted, keys, weights[None])[0]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def tally_rows(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`tally` for each row of `weights` (r, m), with shape (r, n). The shorter list is the one that is hashed."""
     shorter = wanted.astype(np.int32) if len(wanted) < len(keys) else keys.astype(np.int32)
@@ -39,7 +39,7 @@ def tally_rows(wanted: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> np.
     return sums
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def dot_rows(
     rows: np.ndarray, row_keys: np.ndarray, row_weights: np.ndarray, keys: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
@@ -53,7 +53,7 @@ def dot_rows(
     return dots
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def densely(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     """`tally` for every key below `size`."""
     sums = np.zeros(size, np.float32)
@@ -62,7 +62,7 @@ def densely(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     return sums
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _summed(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A hash table of the keys, and the sum of each one's weights."""
     slot_keys = slots_for(len(keys))
@@ -80,7 +80,7 @@ def places_in(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return tally(wanted, keys, np.arange(1, len(keys) + 1, dtype=np.float32)).astype(np.intp)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, inline="always")
 def slots_for(n_keys: int) -> np.ndarray:
     """An empty hash table, with room to spare."""
     size = 16
@@ -89,7 +89,7 @@ def slots_for(n_keys: int) -> np.ndarray:
     return np.full(size, -1, np.int32)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, inline="always")
 def slot_of(slot_keys: np.ndarray, key: int) -> int:
     """Where `key` is in an open-addressed table, or the empty slot where it belongs."""
     slot = (key * 2654435761 >> 8) & (len(slot_keys) - 1)
@@ -98,7 +98,7 @@ def slot_of(slot_keys: np.ndarray, key: int) -> int:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def spread(
     starts: np.ndarray, columns: np.ndarray, weights: np.ndarray, rows: np.ndarray, scales: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -120,7 +120,7 @@ def top(keys: np.ndarray, k: int) -> np.ndarray:
     return top_in_tiers(np.asarray(keys, np.float64, "C"), None, k)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def top_in_tiers(scores: np.ndarray, tiers: np.ndarray | None, k: int) -> np.ndarray:
     """As `top`, with all of a lower tier first. `scores` and `tiers` have shape (n,)."""
     k = min(k, len(scores))
@@ -141,7 +141,7 @@ def top_in_tiers(scores: np.ndarray, tiers: np.ndarray | None, k: int) -> np.nda
     return places[np.argsort(-keys[:count], kind="mergesort")[:k]]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _cut(places: np.ndarray, keys: np.ndarray, k: int) -> float:
     """Move the best `k` of both (n,) to the front, in their order, and give the least key among them."""
     bar = np.partition(keys, len(keys) - k)[len(keys) - k]

@@ -47,7 +47,7 @@ class Candidates(NamedTuple):
 MATCHING, LOOSER, GIVEN = range(3)  # which products `appraise` is asked for
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def appraise(
     products: np.ndarray, scores: np.ndarray, words: np.ndarray, best_score: float, most_words: int, n_words: int,
     types: np.ndarray, wanted_type: int, confidence: float, season: np.ndarray,
@@ -99,7 +99,7 @@ def appraise(
     return found, columns, tiers
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, inline="always")
 def _relevance(text: Real, words: Real, of_type: Real, season: Real, votes: Real, share: Real) -> Real:
     return (
         TEXT_WEIGHT * np.float32(text)
@@ -111,7 +111,7 @@ def _relevance(text: Real, words: Real, of_type: Real, season: Real, votes: Real
     )
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _said_of(
     chosen: np.ndarray, log_votes: np.ndarray, is_often: np.ndarray, related: np.ndarray, shares: np.ndarray,
     exact: np.ndarray,

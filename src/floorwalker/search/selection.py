@@ -90,7 +90,7 @@ def text_column(products: Products, name: str, asked_in: str) -> tuple[int, int,
     return products.text_columns[name]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _visible_variants(listed: np.ndarray, starts: np.ndarray, hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`listed` (n,) products, `starts` (P + 1,), `hidden` (V,). Gives the arrays of a `Selection`."""
     most = 0
@@ -105,7 +105,7 @@ def _visible_variants(listed: np.ndarray, starts: np.ndarray, hidden: np.ndarray
     return places[:found], variants[:found]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _has_any(
     variants: np.ndarray, starts: np.ndarray, values: np.ndarray, first: int, is_wanted: np.ndarray
 ) -> np.ndarray:
@@ -117,7 +117,7 @@ def _has_any(
     return has
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _cheapest(places: np.ndarray, costs: np.ndarray, is_sold_out: np.ndarray) -> np.ndarray:
     """In each run of equal `places` (n,), the row with the least of `costs` (n,), then `is_sold_out` (n,)."""
     best = np.empty(len(places), np.int64)

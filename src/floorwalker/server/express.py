@@ -25,9 +25,11 @@ def express(app: ASGIApp) -> ASGIApp:
         decoder = _DECODERS.get(scope["path"]) if scope["method"] == "POST" else None
         if decoder is None:
             return await app(scope, receive, send)
-        first, body = await receive(), None
-        if not first.get("more_body") and len(asked := first.get("body", b"")) <= LONGEST:  # type: ignore[arg-type]
-            body = _answer(scope, decoder, asked)  # type: ignore[arg-type]
+        first: Any = await receive()
+        asked = first.get("body", b"")
+        # Granian says that there is more until it is asked again, and asking costs a trip between threads.
+        is_whole = len(asked) <= LONGEST and (b"content-length", b"%d" % len(asked)) in scope["headers"]
+        body = _answer(scope, decoder, asked) if is_whole else None
         if body is None:
             return await app(scope, _beginning_with(first, receive), send)
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
