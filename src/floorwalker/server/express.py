@@ -11,7 +11,7 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 from floorwalker.data import requests
 
 LONGEST = 65_536  # bytes
-_DECODERS = {
+_DECODERS: dict[str, msgspec.json.Decoder] = {
     "/v1/search": msgspec.json.Decoder(requests.SearchRequest),
     "/v1/recommend": msgspec.json.Decoder(requests.RecommendRequest),
     "/v1/rerank": msgspec.json.Decoder(requests.RerankRequest),
