@@ -23,7 +23,7 @@ class Rates:
             return
         with self._lock:
             now = time.monotonic()
-            empty_at = max(self._empty_at.get(address, now), now) + 60 * min(requests / self._per_minute, 1)
+            empty_at = self._filled(address, min(requests, self._per_minute), now)
             if (wait := empty_at - now - 60) > 1e-6:
                 raise TooManyRequestsException(
                     f"An address may send {self._per_minute:,} requests a minute",
@@ -35,5 +35,8 @@ class Rates:
         """For work that is done already, so it is the next request that may be refused."""
         if address is not None and requests:
             with self._lock:
-                now = time.monotonic()
-                self._empty_at[address] = max(self._empty_at.get(address, now), now) + 60 * requests / self._per_minute
+                self._empty_at[address] = self._filled(address, requests, time.monotonic())
+
+    def _filled(self, address: str, requests: float, now: float) -> float:
+        """When its bucket would be empty, with so many more requests in it."""
+        return max(self._empty_at.get(address, now), now) + 60 * requests / self._per_minute
