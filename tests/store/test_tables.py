@@ -12,6 +12,7 @@ from store.checks import frame, page, traces_of
 
 from floorwalker import InputError, Shop
 from floorwalker.data.changes import Event, Page, ProductChange
+from floorwalker.data.requests import SearchRequest
 from floorwalker.shop.upkeep import upkeep
 from floorwalker.store import identities, log, tables
 from floorwalker.store.intake import Counts
@@ -140,6 +141,15 @@ def test_readers_neither_wait_for_a_writer_nor_trip_over_a_replaced_file(shop, f
         return events.collect()
 
     assert read_tables(folder, read_slowly).height == 1
+
+
+def test_a_reader_gets_what_a_busy_writer_has_not_folded(shop, folder):
+    add(folder, [view(0)])
+    with open_tables(folder), ThreadPoolExecutor() as other:
+        shop.record([view(1)])
+        shop.log_pages([shop.show(SearchRequest(query="shoes")).page])
+        read = other.submit(read_tables, folder, lambda read: pl.collect_all([read.events(), read.pages()]))
+        assert [table.height for table in read.result()] == [2, 1]
 
 
 class TestRetention:

@@ -40,18 +40,24 @@ def open_tables(folder: Folder, blocking: bool = True) -> Iterator[Tables]:
 
 
 def read_tables(folder: Folder, read: Callable[[Tables], T], fold: bool = True) -> T:
-    """Read without holding up a writer or waiting for one. While one is at work, the newest changes are missing."""
-    if fold:
-        with suppress(Busy), open_tables(folder, blocking=False):
-            pass
+    """Read without holding up a writer or waiting for one. With `fold`, all that the log has so far is included."""
+    is_behind = fold and not _try_folding(folder)
     while True:
         edition, manifest = folder.log.edition()
         try:
-            with folder.disk():
-                return read(Tables(folder, manifest))
+            tables = _WithLog(folder, manifest) if is_behind else Tables(folder, manifest)
+            if not is_behind or folder.log.edition()[0] == edition:  # else the writer may have trimmed the log
+                with folder.disk():
+                    return read(tables)
         except (ShopError, pl.exceptions.PolarsError):
             if folder.log.edition()[0] == edition:  # else a file was replaced under the reader
                 raise
+
+
+def _try_folding(folder: Folder) -> bool:
+    with suppress(Busy), open_tables(folder, blocking=False):
+        return True
+    return False
 
 
 def current_catalog(folder: Folder) -> tuple[pl.DataFrame, int]:
@@ -200,3 +206,18 @@ class Tables:
 
     def _parts(self, kind: Kind) -> tuple[Part, ...]:
         return getattr(self.manifest, kind.name)
+
+
+class _WithLog(Tables):
+    """For reading while someone else writes: the events and pages that are not folded yet are held in memory."""
+
+    def __init__(self, folder: Folder, manifest: Manifest) -> None:
+        super().__init__(folder, manifest)
+        last = folder.log.last()
+        self._events, self._pages = [*self._logged(EVENTS, Event, last)], [*self._logged(PAGES, Page, last)]
+
+    def events(self) -> pl.LazyFrame:
+        return pl.concat([super().events(), *(rows.lazy() for rows in self._events)])
+
+    def pages(self) -> pl.LazyFrame:
+        return pl.concat([super().pages(), *(rows.lazy() for rows in self._pages)])
