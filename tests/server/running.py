@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx
 
-SEARCH_KEY, ADMIN_KEY = "the-search-key", "the-admin-key"
+SEARCH_KEY, ADMIN_KEY = "the-search-key", "the-admin-key-that-is-long-enough"
 KEYS = {"FLOORWALKER_SEARCH_KEY": SEARCH_KEY, "FLOORWALKER_ADMIN_KEY": ADMIN_KEY}
 PATIENCE = 300  # seconds, which is enough to compile the kernels
 
@@ -40,6 +40,9 @@ class Server:
 
     def ids(self, route, key=ADMIN_KEY, **body):
         return [hit["id"] for hit in self.post(route, key, **body).raise_for_status().json()["hits"]]
+
+    def metrics(self):
+        return self.client.get("/metrics", headers={"Authorization": f"Bearer {ADMIN_KEY}"}).raise_for_status().text
 
     def is_up(self):
         assert self.process.poll() is None, self.log.read_text()

@@ -79,7 +79,7 @@ def test_admin_routes_change_products_and_rules_in_every_worker(two_workers):
 
 def test_metrics_add_up_over_the_workers(two_workers):
     def understood():
-        families = text_string_to_metric_families(two_workers.client.get("/metrics").text)
+        families = text_string_to_metric_families(two_workers.metrics())
         wanted = "floorwalker_requests_total", {"route": "/v1/understand", "status": "200"}
         return sum(sample.value for family in families for sample in family.samples if sample[:2] == wanted)
 

@@ -1,6 +1,7 @@
 """What can and cannot be done with the search key, which is public."""
 
 import json
+import socket
 import time
 
 import jwt
@@ -165,20 +166,28 @@ def test_only_the_shops_own_pages_may_read_answers(server):
     assert allowed("https://other.example") == [None] * 2
 
 
-def test_metrics_need_the_admin_key_from_elsewhere(server):
-    elsewhere = {"X-Forwarded-For": "203.0.113.9"}
+def test_metrics_need_the_admin_key(server):
     for key, status in ("", 401), (SEARCH_KEY, 403), (ADMIN_KEY, 200):
-        assert (
-            server.client.get("/metrics", headers=elsewhere | {"Authorization": f"Bearer {key}".strip()}).status_code
-            == status
-        )
+        assert server.client.get("/metrics", headers={"Authorization": f"Bearer {key}".strip()}).status_code == status
+
+
+def test_a_proxy_that_adds_no_header_is_known_by_its_http(server):
+    """As nginx is, with `proxy_pass` alone. Only a caller from elsewhere is told about short keys."""
+
+    def answer(version):
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            headers = "Host: localhost\r\nConnection: close\r\nAuthorization: Bearer short"
+            connection.sendall(f"GET /metrics HTTP/{version}\r\n{headers}\r\n\r\n".encode())
+            return connection.makefile().read()
+
+    assert ["own machine" in answer(version) for version in ("1.0", "1.1")] == [True, False]
 
 
 def test_keys_and_addresses_stay_out_of_logs_metrics_and_the_shop(server, guarded):
     server.client.post(f"/v1/search?x-algolia-api-key={ADMIN_KEY}", content="{")
     server.client.get(f"/{ADMIN_KEY}?key={SEARCH_KEY}")
     from_address(server, "203.0.113.10", "events", events=[{"event": "view", "item": "42", "sender": None}])
-    written = server.log.read_text() + server.client.get("/metrics").text + stored(guarded, "events").write_csv()
+    written = server.log.read_text() + server.metrics() + stored(guarded, "events").write_csv()
     assert not [secret for secret in (ADMIN_KEY, SEARCH_KEY, "203.0.113") if secret in written]
     assert stored(guarded, "events")["sender"][-1]
 

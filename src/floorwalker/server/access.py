@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from hashlib import blake2b
 from hmac import compare_digest
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 from urllib.parse import parse_qsl
 
 from litestar.connection import ASGIConnection
@@ -21,6 +21,9 @@ from floorwalker.shop import Shop, tokens
 ALGOLIA_KEY = b"x-algolia-api-key"
 KEYS_REREAD = 1.0  # seconds, after which a rotated key is noticed
 WEEK = 7 * 86_400
+LONG_KEY = 32  # characters. An admin key so long cannot be guessed, so nobody's wrong keys may lock it out.
+WRONG_KEYS_A_MINUTE = 60
+THIS_MACHINE = "this machine"
 
 
 class Caller(NamedTuple):
@@ -39,24 +42,36 @@ class Door:
     def __init__(self, shop: Shop) -> None:
         self._shop, settings = shop, shop.settings()
         self._keys, self._read_at = shop.keys(), time.monotonic()
-        self.addresses, self.rates = Addresses(settings.proxies), Rates(settings.requests_per_minute)
+        self._addresses, self.rates = Addresses(settings.proxies), Rates(settings.requests_per_minute)
+        self._wrong_keys = Rates(WRONG_KEYS_A_MINUTE, "wrong keys")
 
     def admit(self, scope: Scope) -> Caller:
         if time.monotonic() > self._read_at + KEYS_REREAD:
             self._reread_keys()
-        key, address = _key_of(scope), self.addresses.of(scope)
-        if self._is("admin", key):
+        key = _key_of(scope)
+        is_admin_key = self._is("admin", key)
+        if is_admin_key and len(key) >= LONG_KEY:
+            return ADMIN
+        address = self._addresses.of(scope)
+        if is_admin_key and address is None:
+            self._wrong_keys.check(THIS_MACHINE)  # a limit that let the right guess through would slow nobody
             return ADMIN
         self.rates.charge(address)
         user = None
         if not self._is("search", key) and not (user := tokens.verify(self._keys.accepted("token"), key)):
-            raise NotAuthorizedException(
-                "Send the search key, the admin key or a customer's unexpired token as 'Authorization: Bearer KEY'",
-                headers={"WWW-Authenticate": "Bearer"},
-            )
+            self._turn_away(key, address)
         # Keyed and weekly, so that nobody can work the address out, or follow it for long.
         stands_for = f"{self._keys.token} {time.time() // WEEK} {address}"
         return Caller(False, user, blake2b(stands_for.encode(), digest_size=8).hexdigest(), address)
+
+    def _turn_away(self, key: bytes, address: str | None) -> NoReturn:
+        """A short admin key from elsewhere gets the very answer that a wrong one does."""
+        why = "Send the search key, the admin key or a customer's unexpired token as 'Authorization: Bearer KEY'"
+        if key:
+            self._wrong_keys.charge(address or THIS_MACHINE)
+            if address and len(key) < LONG_KEY:
+                why += f". An admin key of under {LONG_KEY} characters works only on the server's own machine"
+        raise NotAuthorizedException(why, headers={"WWW-Authenticate": "Bearer"})
 
     def _reread_keys(self) -> None:
         self._read_at = time.monotonic()

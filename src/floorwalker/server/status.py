@@ -4,7 +4,7 @@ from litestar import Request, Response, get
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from floorwalker.server import metrics
-from floorwalker.server.access import needs_admin
+from floorwalker.server.access import needs_admin_key
 
 
 @get("/health")
@@ -19,12 +19,9 @@ async def ready(request: Request) -> dict[str, str]:
     return {"status": "ready", "snapshot": request.app.state.shop.search("ready", limit=0).snapshot}
 
 
-@get("/metrics", media_type="text/plain", security=[{"key": []}], sync_to_thread=True)
-def prometheus(request: Request) -> Response[bytes]:
-    """From another machine, it needs the admin key."""
-    door = request.app.state.door
-    if door.addresses.of(request.scope) is not None:
-        needs_admin(door.admit(request.scope), "From another machine, this route")
+@get("/metrics", media_type="text/plain", guards=[needs_admin_key], security=[{"key": []}], sync_to_thread=True)
+def prometheus() -> Response[bytes]:
+    """It needs the admin key even on this machine, where a proxy may be passing on anyone's request."""
     return Response(metrics.exposition(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
 
