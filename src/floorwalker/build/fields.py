@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from floorwalker.build.columns import numbered, ranked, starts_after
 from floorwalker.build.products import PRODUCT, product_types, row_hashes
 from floorwalker.build.progress import Progress, tracked
-from floorwalker.build.terms import JOINT, Terms
-from floorwalker.build.words import Words, batches, numbered, starts_after
+from floorwalker.build.terms import JOINT, Block, terms_of_codes, terms_of_words
+from floorwalker.build.words import Words, batches
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
 from floorwalker.text import Language, Role, language_named
@@ -96,13 +97,13 @@ def _fields(settings: Settings) -> dict[str, Field]:
 
 
 class _Reader:
-    """Adds fields up in a matrix of shape (products, terms so far), reading each distinct text once."""
+    """Reads each distinct text of a field once, and at the end adds the fields up."""
 
     def __init__(
         self, language: Language, is_visible: np.ndarray, mean_lengths: dict[str, float], progress: Progress
     ) -> None:
         self.language, self.is_visible, self.mean_lengths, self.progress = language, is_visible, mean_lengths, progress
-        self.terms, self.total = Terms(), sparse.csr_array((len(is_visible), 0), dtype=np.float32)
+        self.fields: list[tuple[list[Block], np.ndarray]] = []  # its distinct texts, and each product's row in them
         self.spellings: Counter[str] = Counter()  # of visible products, so that a rewrite gives no secret away
 
     def read_field(self, texts: pl.Series, field: Field) -> None:
@@ -113,34 +114,42 @@ class _Reader:
         for batch in tracked(batches(distinct), "Indexing the catalog", self.progress):
             variants = batch.str.split(JOINT)
             words, firsts = Words(variants.explode(), self.language), starts_after(variants.list.len().to_numpy())
-            blocks.append(self.terms.of_words(words, firsts, field.has_phrases, field.has_heads))
+            blocks.append(terms_of_words(words, firsts, field.has_phrases, field.has_heads))
             self._count_spellings(words, firsts, uses[len(lengths) :])
             lengths = np.append(lengths, np.diff(words.starts[firsts]) / np.diff(firsts))
         if lengths.any():
             by_product = lengths[rows]
             mean = self.mean_lengths.setdefault(texts.name, float(by_product[by_product > 0].mean()))
             scales = field.weight / length_factor(lengths, mean, field.b).clip(min=0.1)
-            matrix = sparse.vstack(list(map(self._widened, blocks)))
-            matrix.data *= scales.astype(np.float32).repeat(np.diff(matrix.indptr))
-            self.total = self._widened(self.total) + matrix[rows]
+            for _, weights in blocks:
+                own, scales = np.split(scales, [weights.shape[0]])
+                weights.data *= own.astype(np.float32).repeat(np.diff(weights.indptr))
+            self.fields.append((blocks, rows))
 
     def read_codes(self, skus: pl.Series) -> None:
         distinct, rows = numbered(skus)
-        if (matrix := self.terms.of_codes(distinct)).nnz:
-            self.total = self._widened(self.total) + matrix[rows]
+        self.fields.append(([terms_of_codes(distinct)], rows))
 
     def finish(self) -> Reading:
         """The terms that no product has are left out."""
-        terms, frequencies = pl.Series(list(self.terms.numbers), dtype=pl.String), self._widened(self.total).T.tocsr()
-        del self.terms, self.total
-        order = terms.arg_sort().to_numpy()
-        order = order[np.diff(frequencies.indptr)[order] > 0]
-        frequencies = frequencies[order]
-        frequencies.data = saturate(frequencies.data)
-        return Reading(terms.gather(order), frequencies, self.spellings, self.mean_lengths)
+        terms, numbers = ranked(pl.concat(block.terms for blocks, _ in self.fields for block in blocks))
+        total = sparse.csr_array((len(self.is_visible), len(terms)), dtype=np.float32)
+        while self.fields:
+            (blocks, rows), renumbered = self.fields.pop(0), []
+            for _, weights in blocks:
+                own, numbers = np.split(numbers, [weights.shape[1]])
+                arrays = weights.data, own[weights.indices], weights.indptr
+                renumbered.append(sparse.csr_array(arrays, shape=(weights.shape[0], len(terms))))
+            if (matrix := sparse.vstack(renumbered)[rows]).nnz:
+                total = total + matrix if total.nnz else matrix
+        by_term = total.T.tocsr()
+        is_used = np.diff(by_term.indptr) > 0
+        arrays = saturate(by_term.data), by_term.indices, by_term.indptr[np.append(True, is_used)]
+        frequencies = sparse.csr_array(arrays, shape=(is_used.sum(), len(self.is_visible)))
+        return Reading(terms.filter(is_used), frequencies, self.spellings, self.mean_lengths)
 
     def _count_spellings(self, words: Words, firsts: np.ndarray, uses: np.ndarray) -> None:
-        """Once for each of the `uses` of a row, as in `Terms.of_words`."""
+        """Once for each of the `uses` of a row, as in `terms_of_words`."""
         spellings, spelling_of = numbered(words.column("text"))
         is_spelt = np.isin(words.traits["role"], SPELT)
         arrays = is_spelt, spelling_of[words.numbers], words.starts[firsts]
@@ -148,7 +157,3 @@ class _Reader:
         has.sum_duplicates()
         counts = (has @ uses[: has.shape[1]]).astype(int)
         self.spellings.update(dict(zip(spellings.filter(counts > 0), counts[counts > 0].tolist(), strict=True)))
-
-    def _widened(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        matrix.resize(matrix.shape[0], len(self.terms.numbers))
-        return matrix

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numba import njit
 from scipy import sparse
 
+from floorwalker.build.columns import strings_of
 from floorwalker.build.fields import Reading, fingerprints, product_texts, read_texts
-from floorwalker.build.products import strings_of
 from floorwalker.build.progress import Progress, silently
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
@@ -25,10 +26,14 @@ DESCRIPTORS = 12
 COMMONEST_DESCRIPTOR = 0.05  # share of the catalog
 
 
-def build_index(variants: pl.DataFrame, settings: Settings, progress: Progress) -> TextIndex:
+def language_of(settings: Settings) -> Language:
     if settings.language not in LANGUAGES:
         raise InputError(f"settings.toml: the language must be one of {', '.join(sorted(LANGUAGES))}")
-    language, texts = language_named(settings.language), product_texts(variants, settings)
+    return language_named(settings.language)
+
+
+def build_index(variants: pl.DataFrame, settings: Settings, progress: Progress) -> TextIndex:
+    language, texts = language_of(settings), product_texts(variants, settings)
     reading = read_texts(texts, settings, {}, progress)
     terms, counts = IdMap.of(strings_of(reading.terms)), np.diff(reading.frequencies.indptr)
     synonyms = _synonyms(settings, language, terms, counts)
@@ -141,16 +146,26 @@ def _descriptors(
     stems = pl.Series(map(language.stem, reading.spellings), dtype=pl.String)
     words = np.flatnonzero(reading.terms.is_in(stems.implode()).to_numpy()).astype(np.int32)
     words = words[(counts[words] > 1) & (counts[words] <= max(100, COMMONEST_DESCRIPTOR * n_products))]
-    entries = reading.frequencies[words].tocoo()
-    weights = entries.data * np.log1p(n_products / counts[words])[entries.row]
-    kept = (
-        pl.DataFrame({"product": entries.col, "term": words[entries.row], "weight": weights})
-        .sort("product", "weight", "term", descending=[False, True, False])
-        .with_columns(place=pl.int_range(pl.len()).over("product"))
-        .filter(pl.col("place") < DESCRIPTORS)
-    )
-    terms = np.full((reading.frequencies.shape[1], DESCRIPTORS), UNKNOWN, np.int32)
+    matrix, rarities = reading.frequencies, np.log1p(n_products / counts[words])
+    terms = np.full((matrix.shape[1], DESCRIPTORS), UNKNOWN, np.int32)
     vectors = np.zeros(terms.shape, np.float32)
-    cells = kept["product"].to_numpy(), kept["place"].to_numpy()
-    terms[cells], vectors[cells] = kept["term"].to_numpy(), kept["weight"].to_numpy()
+    _keep_weightiest(words, rarities, matrix.indptr, matrix.indices, matrix.data, terms, vectors)
     return terms, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
+
+
+@njit(cache=True, nogil=True)
+def _keep_weightiest(
+    words: np.ndarray, rarities: np.ndarray, starts: np.ndarray, products: np.ndarray, frequencies: np.ndarray,
+    terms: np.ndarray, weights: np.ndarray,
+) -> None:  # fmt: skip
+    """Insert the postings of some `words` into each product's row of `terms` and `weights`, the weightiest first."""
+    for number, word in enumerate(words):
+        for posting in range(starts[word], starts[word + 1]):
+            product, term, weight = products[posting], word, np.float32(frequencies[posting] * rarities[number])
+            is_placed = False
+            for place in range(DESCRIPTORS):
+                if is_placed := is_placed or weight > weights[product, place]:
+                    terms[product, place], term = term, terms[product, place]
+                    weights[product, place], weight = weight, weights[product, place]
+                    if term == UNKNOWN:
+                        break

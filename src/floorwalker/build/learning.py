@@ -12,12 +12,10 @@ from floorwalker.build.log import Log, Part, gathered
 from floorwalker.build.neighbours import bought_together, similar_products
 from floorwalker.build.popularity import build_popularity
 from floorwalker.build.queries import QueryKeys
-from floorwalker.build.words import keys_of
 from floorwalker.build.workers import Workers
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.merr import Factors, Feedback
 from floorwalker.rose import ProductTypes
-from floorwalker.search.index import TextIndex
 from floorwalker.search.learned import Learned
 from floorwalker.search.products import Products
 from floorwalker.search.snapshot import Snapshot
@@ -31,7 +29,7 @@ def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, log: Log, 
     tallies = tally_choices(log, keys.table(log), rates)
     return Learned(
         keys.rewrites,
-        _product_types(products, keys.index, phrases, tallies),
+        _product_types(products, phrases, tallies),
         build_choices(tallies, keys.phrases),
         build_popularity(log, rates, lowest_liked),
         factors,
@@ -64,10 +62,9 @@ def _feedback(part: Part) -> pl.DataFrame:
     return part.actions.select("shopper", "product", "rating", "strength", "time").drop_nulls("shopper")
 
 
-def _product_types(products: Products, index: TextIndex, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:
-    typed = phrases.drop_nulls("type")
+def _product_types(products: Products, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:
     count = pl.col("products")
-    by_catalog = typed.with_columns(key=keys_of(typed["phrase"], index.language)).select(
+    by_catalog = phrases.drop_nulls("type").select(
         "key", "type", votes=count * (CATALOG_VOTES / count.sum().over("key")).clip(upper_bound=1)
     )
     numbers = products.types[tallies["product"].to_numpy()]

@@ -5,12 +5,14 @@ A small log is an `Activity`, which is its own only part. A large one is `Partit
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable
 from typing import Protocol, Self, TypeVar
 
 import polars as pl
 
+from floorwalker.data.activity import Activity
 from floorwalker.data.history import Histories
+from floorwalker.data.ids import IdMap
 
 R = TypeVar("R")
 
@@ -30,7 +32,7 @@ class Part(Protocol):
 
 class Log(Protocol):
     @property
-    def owners(self) -> Sized: ...
+    def owners(self) -> IdMap: ...
     @property
     def n_products(self) -> int: ...
     @property
@@ -39,6 +41,7 @@ class Log(Protocol):
     def now(self) -> int: ...
     def trusted(self) -> Self: ...
     def before(self, time: int) -> Self: ...
+    def activities(self) -> Iterable[Activity]: ...
     def histories(self) -> Histories: ...
     def map(self, count: Callable[[Part], R]) -> Iterable[R]: ...
 

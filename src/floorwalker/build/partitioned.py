@@ -58,9 +58,14 @@ class Partitioned:
     latest: int = 0
 
     def trusted(self) -> Partitioned:
-        if "sender" not in scan(self.files[0]).collect_schema():
-            return self
-        return replace(self, files=trusted_files(self.files, self.scratch, self.workers), latest=self.now)
+        files = list(self.workers.map(partial(_without_bots, new_folder(self.scratch, "people")), self.files))
+        if "sender" in scan(files[0]).collect_schema():
+            files = trusted_files(files, self.scratch, self.workers)
+        return self if files == self.files else replace(self, files=files, latest=self.now)
+
+    def activities(self) -> Iterator[Activity]:
+        """Each part with all of its events, one at a time and in this process."""
+        return (_activity(self.until, file) for file in self.files)
 
     def before(self, time: int) -> Partitioned:
         return replace(self, until=min(time, self.until), latest=0)
@@ -94,6 +99,14 @@ class Partitioned:
 
 def _activity(until: int, file: Path) -> Activity:
     return Activity(scan(file).filter(pl.col("time") < until).collect(), _NOBODY, 0)
+
+
+def _without_bots(folder: Path, file: Path) -> Path:
+    activity = _activity(FOREVER, file)
+    if (people := activity.without_bots()) is activity:
+        return file
+    write(people.events, folder / file.name)
+    return folder / file.name
 
 
 def _extent(until: int, file: Path) -> tuple[int, int]:

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from floorwalker.build.products import PRODUCT, product_types, strings_of
-from floorwalker.build.words import Words, batches, keys_of, mapped
+from floorwalker.build.columns import numbered, strings_of, tidied
+from floorwalker.build.products import PRODUCT, product_types
+from floorwalker.build.words import Words, batches, keys_of
 from floorwalker.data.settings import Settings
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
@@ -24,50 +26,67 @@ MIDDLE_WEIGHT = 0.25  # of a suggestion whose typed part is not its beginning
 
 
 def catalog_phrases(variants: pl.DataFrame, language: Language) -> pl.DataFrame:
-    """(`phrase`, `type`, `products`), for the commonest phrases of visible products."""
-    visible = variants.filter(~pl.col("hidden")).unique(PRODUCT, keep="first", maintain_order=True)
-    visible = visible.select("title", "brand", type=product_types(visible["category"]))
-    titles = batches(visible["title"].unique())
-    of_titles = pl.concat(_title_phrases(batch, language) for batch in titles)
-    named = pl.concat(
-        visible.select(phrase=phrase, type="type")
-        for phrase in (pl.col("brand"), pl.col("type"), pl.col("brand") + " " + pl.col("type"))
-    ).drop_nulls("phrase")
-    phrases = pl.concat([
-        visible.join(of_titles, on="title").select("phrase", "type"),
-        named.with_columns(mapped(named["phrase"], normalise)),
-    ])  # fmt: skip
+    """(`phrase`, `type`, `products`, `key`), for the commonest phrases of visible products."""
+    visible = variants.filter(~pl.col("hidden")).filter(pl.col(PRODUCT).is_first_distinct())
+    types, type_of = numbered(product_types(visible["category"]))
+    titles, title_of = numbered(visible["title"])
+    uses = sparse.csr_array((np.ones(visible.height, np.uint32), (title_of, type_of)), (len(titles), len(types)))
+    found, start = [], 0
+    for batch in batches(titles):
+        phrases, has = _title_phrases(batch, language)
+        counts = (has @ uses[start : (start := start + len(batch))]).tocoo()
+        found.append(
+            pl.DataFrame(
+                {"phrase": phrases.gather(counts.row), "type": types.gather(counts.col), "products": counts.data}
+            )
+        )
+    lines = visible.select("brand", type=types.gather(type_of)).group_by("brand", "type").len("products")
+    for name in pl.col("brand"), pl.col("type"), pl.col("brand") + " " + pl.col("type"):
+        named = lines.select(name.alias("phrase"), "type", "products").drop_nulls("phrase")
+        found.append(named.with_columns(tidied(named["phrase"], normalise)))
     counted = (
-        phrases.filter(pl.col("phrase").str.len_bytes().is_between(1, 100)).group_by("phrase", "type").len("products")
+        pl.concat(found).filter(pl.col("phrase").str.len_bytes().is_between(1, 100)).group_by("phrase", "type").sum()
     )
-    return counted.sort("products", "phrase", "type", descending=[True, False, False]).head(MAX_PHRASES)
+    kept = counted.sort("products", "phrase", "type", descending=[True, False, False]).head(MAX_PHRASES)
+    return kept.with_columns(key=keys_of(kept["phrase"], language))
 
 
 def catalog_cache(variants: pl.DataFrame, phrases: pl.DataFrame) -> RobustCache:
     """The catalog's phrases, and the pairs of words that several titles have."""
     titles = variants.filter(~pl.col("hidden"))["title"].unique()
-    tokens = (mapped(titles, fold) + ".").str.extract_all(r"[\p{L}\p{M}']+|[^\s-]").to_frame("word").explode("word")
-    pairs = tokens.select(phrase=pl.format("{} {}", "word", pl.col("word").shift(-1))).drop_nulls()
-    pairs = pairs.filter(pl.col("phrase").str.contains(r"^\p{L}{2,30} \p{L}{2,30}$")).group_by("phrase").len("products")
+    pairs = pl.concat(map(_word_pairs, batches(titles))).group_by("phrase").sum()
     pairs = pairs.filter(pl.col("products") > 1).sort("products", "phrase", descending=True).head(MAX_PHRASES)
     known = pl.concat([pairs, phrases.group_by("phrase").agg(pl.sum("products")).sort("phrase")])
-    return RobustCache.build(known["phrase"], frequencies=known["products"])
+    return RobustCache.build(known["phrase"].to_list(), frequencies=known["products"].to_list())
 
 
-def _title_phrases(titles: pl.Series, language: Language) -> pl.DataFrame:
-    """Distinct rows of (`title`, `phrase`)."""
+def _word_pairs(titles: pl.Series) -> pl.DataFrame:
+    """(`phrase`, `products`): how often each two words of plain letters stand side by side."""
+    tokens = (tidied(titles, fold) + ".").str.extract_all(r"[\p{L}\p{M}']+|[^\s-]")
+    words, numbers = numbered(tokens.explode(empty_as_null=False))
+    is_plain = words.str.contains(r"^\p{L}{2,30}$").to_numpy()[numbers]
+    places = np.flatnonzero(is_plain[:-1] & is_plain[1:])
+    codes, counts = np.unique(numbers[places] * np.int64(len(words)) + numbers[places + 1], return_counts=True)
+    left, right = map(words.gather, np.divmod(codes, len(words)))
+    return pl.DataFrame({"phrase": left + " " + right, "products": counts.astype(np.uint32)})
+
+
+def _title_phrases(titles: pl.Series, language: Language) -> tuple[pl.Series, sparse.csr_array]:
+    """The distinct phrases, and which titles have each: a matrix of shape (phrases, titles)."""
     words, step = Words(titles, language), 1 if language.head_first else -1
     short = np.flatnonzero(np.diff(words.starts) <= SHORT_TITLE)
-    found = [pl.DataFrame({"text": short.astype(np.int32), "phrase": mapped(titles.gather(short), normalise)})]
+    found, owners = [tidied(titles.gather(short), normalise)], [short]
     # A place before the first word, or after the last, reads what is appended here.
     text_of = np.append(np.where(words.traits["role"] == Role.WORD, words.text_of, -1), -1)
     heads, spellings = np.flatnonzero(words.syntax.is_head), words.column("text")
     for length in range(1, LONGEST_PHRASE + 1):
         heads = heads[text_of[heads + step * (length - 1)] == text_of[heads]]
         columns = [spellings.gather(words.numbers[heads + step * away]) for away in range(length)[::step]]
-        found.append(pl.select(text=pl.Series(words.text_of[heads]), phrase=pl.concat_str(columns, separator=" ")))
-    phrases = pl.concat(found).unique()
-    return phrases.select("phrase", title=titles.gather(phrases["text"]))
+        found.append(pl.select(pl.concat_str(columns, separator=" ")).to_series())
+        owners.append(words.text_of[heads])
+    phrases, numbers = numbered(pl.concat(found))
+    cells = numbers, np.concatenate(owners)
+    return phrases, sparse.csr_array((np.ones(len(numbers), np.bool_), cells), (len(phrases), len(titles)))
 
 
 def build_suggestions(
@@ -76,35 +95,24 @@ def build_suggestions(
     """Only catalog phrases, and good queries made of the catalog's words, so no shopper can plant a message."""
     language = index.language
     in_catalog = [Query(index, text).is_in_catalog() for text in queries["phrase"]]
+    queries = queries.filter(pl.Series(in_catalog, dtype=pl.Boolean))
     offered = (
         pl.concat([
-            phrases.group_by("phrase").agg(weight=pl.sum("products").sqrt()),
-            queries.filter(pl.Series(in_catalog, dtype=pl.Boolean)).select("phrase", weight=pl.col("shoppers") * 2.0),
+            phrases.group_by("phrase").agg(pl.first("key"), weight=pl.sum("products").sqrt()),
+            queries.select("phrase", key=keys_of(queries["phrase"], language), weight=pl.col("shoppers") * 2.0),
         ])
         .group_by("phrase")
-        .agg(pl.sum("weight"))
+        .agg(pl.first("key"), pl.sum("weight"))
         .sort("weight", "phrase", descending=[True, False])
+        .filter(pl.col("key").is_first_distinct())
     )  # fmt: skip
-    offered = offered.with_columns(key=keys_of(offered["phrase"], language)).unique(
-        "key", keep="first", maintain_order=True
-    )
     if blocked := [f" {key} " for key in map(language.key, settings.blocklist) if key]:
         offered = offered.filter(~(" " + pl.col("key") + " ").str.contains_any(blocked))
-    words = pl.col("phrase").str.split(" ")
-    endings = (
-        offered.with_row_index("number")
-        .with_columns(skipped=pl.int_ranges(words.list.len()))
-        .explode("skipped")
-        .drop_nulls("skipped")
-        .select(
-            "number",
-            ending=words.list.slice("skipped").list.join(" "),
-            weight=pl.col("weight") * pl.when(pl.col("skipped") > 0).then(MIDDLE_WEIGHT).otherwise(1.0),
-        )
-        .sort("ending", "number")
-    )
-    numbers, weights = (
-        endings["number"].to_numpy().astype(np.int32),
-        endings["weight"].to_numpy().astype(np.float32),
-    )
+    rows = offered.select("weight", ending="phrase").with_row_index("number")
+    found, rows = [rows], rows.with_columns(pl.col("weight") * MIDDLE_WEIGHT)
+    rest = pl.col("ending").str.splitn(" ", 2).struct[1].alias("ending")
+    while (rows := rows.with_columns(rest).drop_nulls()).height:
+        found.append(rows)
+    endings = pl.concat(found).sort("ending", "number")
+    numbers, weights = endings["number"].to_numpy().astype(np.int32), endings["weight"].to_numpy().astype(np.float32)
     return Suggestions(strings_of(offered["phrase"]), strings_of(endings["ending"]), numbers, weights)

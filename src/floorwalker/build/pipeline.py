@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ import polars as pl
 
 from floorwalker.build.arrivals import note_arrivals
 from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_blend
-from floorwalker.build.indexing import build_index
+from floorwalker.build.indexing import build_index, language_of
 from floorwalker.build.learning import learn, learn_factors
 from floorwalker.build.lessons import prepare_lessons
 from floorwalker.build.log import Log, Part, gathered
@@ -26,6 +27,7 @@ from floorwalker.build.replay import replayable, successes
 from floorwalker.build.splitting import Source, read_log
 from floorwalker.build.workers import HERE, Workers
 from floorwalker.data.builds import BuildReport
+from floorwalker.data.garbage import uncollected
 from floorwalker.data.history import Histories
 from floorwalker.data.settings import Settings
 from floorwalker.search.snapshot import Snapshot
@@ -46,10 +48,13 @@ class Builder(Generic[L]):
         self.settings, self.progress, self.workers = settings, progress, workers
         progress("Indexing the catalog", 0, 1)
         variants = public_variants(catalog, settings)
-        self.products = build_products(variants)
-        self.index = build_index(variants, settings, progress)
-        self.phrases = catalog_phrases(variants, self.index.language)
-        self.cache = catalog_cache(variants, self.phrases)
+        language = language_of(settings)
+        with uncollected(), ThreadPoolExecutor() as beside:  # Polars and the kernels release the GIL
+            phrases = beside.submit(catalog_phrases, variants, language)
+            products = beside.submit(build_products, variants)
+            cache = beside.submit(lambda: catalog_cache(variants, phrases.result()))
+            self.index = build_index(variants, settings, progress)
+        self.products, self.phrases, self.cache = products.result(), phrases.result(), cache.result()
         self.everything, self.activity = log, log.trusted()
 
     @cached_property
@@ -65,6 +70,9 @@ class Builder(Generic[L]):
         factors = learn_factors(activity, self.workers)
         self.progress(stage, 2, 3)
         keys = QueryKeys(self.index, rewrites, self.workers)
+        with ThreadPoolExecutor() as beside:
+            suggestions = beside.submit(build_suggestions, self.phrases, queries, self.index, self.settings)
+            learned = learn(self.products, self.phrases, keys, activity, factors)
         return Snapshot(
             name="",
             position=0,
@@ -72,8 +80,8 @@ class Builder(Generic[L]):
             products=self.products,
             index=self.index,
             histories=self.histories,
-            learned=learn(self.products, self.phrases, keys, activity, factors),
-            suggestions=build_suggestions(self.phrases, queries, self.index, self.settings),
+            learned=learned,
+            suggestions=suggestions.result(),
             ranker=None,
             blend=DEFAULT,
             settings=self.settings,
@@ -141,7 +149,7 @@ def build(
         unattributed=unattributed,
         ranker="nam" if verdict.ranker else "text",
         reason=verdict.reason,
-        validation={key: round(value, 4) for key, value in (verdict.validation | validation).items()},
+        validation=verdict.validation | validation,
         seconds=round(time.perf_counter() - started, 1),
     )
 

@@ -1,12 +1,15 @@
 """Lay the catalog out as arrays. Private columns stop here: they never enter a snapshot."""
 
+from itertools import groupby
+
 import numpy as np
 import polars as pl
 
+from floorwalker.build.columns import numbered, ranked, strings_of
 from floorwalker.data.arrays import Ragged, starts_of
-from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, PRODUCT_ID, VALUE_SEPARATOR, product_numbers
+from floorwalker.data.catalog import COLUMNS, LEVEL_SEPARATOR, PRODUCT_ID, VALUE_SEPARATOR, own_codes, product_numbers
 from floorwalker.data.errors import InputError
-from floorwalker.data.ids import UNKNOWN, IdMap, Strings
+from floorwalker.data.ids import IdMap, Strings
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
 from floorwalker.search.products import Products, TextColumn, value_key
@@ -55,11 +58,13 @@ def build_products(variants: pl.DataFrame, old: Products | None = None) -> Produ
         pl.col("brand", "category").drop_nulls().first(),
         removed=pl.first("title").is_null(),
     )
-    types, brands = product_types(products["category"]), products["brand"].str.to_lowercase()
+    (type_names, types), brands = ranked(product_types(products["category"])), products["brand"].str.to_lowercase()
     hashes = row_hashes(variants.select(public))
     is_alike = old and (old.public, old.flag_columns, list(old.numeric_columns)) == (public, flags, numeric)
     present = variants.with_row_index("variant number").drop_nulls("title")
-    names = pl.concat([present.select(variant="variant number", name=name) for name in ("id", "sku")])
+    names = pl.concat(
+        [present.select(variant="variant number", name=name) for name in (pl.col("id"), own_codes("sku"))]
+    )
     names = names.drop_nulls().unique("name", keep="first", maintain_order=True)
     return Products(
         ids=IdMap.of(strings_of(products["id"])),
@@ -76,18 +81,12 @@ def build_products(variants: pl.DataFrame, old: Products | None = None) -> Produ
         flag_columns=flags,
         numbers=np.array([variants[name].cast(pl.Float64).to_numpy() for name in numeric]),
         **_text_columns(variants, textual),
-        brands=_numbered(brands),
-        categories=_numbered(products["category"]),
-        lines=_numbered(brands + "\x1f" + products["category"]),
-        types=_numbered(types),
-        type_names=IdMap.of(types.drop_nulls().unique().sort()),
+        brands=ranked(brands)[1],
+        categories=ranked(products["category"])[1],
+        lines=ranked(brands + "\x1f" + products["category"])[1],
+        types=types,
+        type_names=IdMap.of(strings_of(type_names)),
     )
-
-
-def strings_of(texts: pl.Series) -> Strings:
-    """`Strings.of`, with no Python object for each."""
-    starts = np.cumsum(np.append(0, texts.str.len_bytes().to_numpy()), dtype=np.int64)
-    return Strings(starts, np.frombuffer(bytearray(texts.str.join().cast(pl.Binary).item()), np.uint8))
 
 
 def row_hashes(rows: pl.DataFrame) -> np.ndarray:
@@ -96,14 +95,8 @@ def row_hashes(rows: pl.DataFrame) -> np.ndarray:
 
 
 def product_types(categories: pl.Series) -> pl.Series:
-    paths = categories.drop_nulls().unique()
-    return categories.replace(paths, paths.str.split(LEVEL_SEPARATOR).list.last())
-
-
-def _numbered(values: pl.Series) -> np.ndarray:
-    """In sorted order."""
-    distinct = pl.Enum(values.drop_nulls().unique().sort())
-    return values.cast(distinct).to_physical().cast(pl.Int32).fill_null(UNKNOWN).to_numpy(writable=True)
+    paths, numbers = numbered(categories)
+    return paths.str.split(LEVEL_SEPARATOR).list.last().gather(numbers)
 
 
 def _reusing(old: Products | None, variants: pl.DataFrame, hashes: np.ndarray) -> Strings:
@@ -120,12 +113,18 @@ def _reusing(old: Products | None, variants: pl.DataFrame, hashes: np.ndarray) -
 def _records(variants: pl.DataFrame) -> pl.Series:
     """Each row as a JSON object, without its empty cells."""
     variants = variants.with_columns(pl.col("title").fill_null(""), pl.when(pl.col("tags").list.len() > 0).then("tags"))
-    members = [
-        pl.when(pl.col(name).is_not_null()).then(pl.struct(name).struct.json_encode().str.slice(1).str.head(-1))
-        for name in variants.columns
-        if variants[name].null_count() < variants.height
-    ]
+    filled = [cells for cells in variants if cells.count()]
+    members: list[pl.Expr] = []
+    for has_gaps, run in groupby(filled, pl.Series.has_nulls):
+        names = [cells.name for cells in run]
+        members += (
+            [pl.when(pl.col(name).is_not_null()).then(_json(name)) for name in names] if has_gaps else [_json(*names)]
+        )
     return variants.select("{" + pl.concat_str(members, separator=",", ignore_nulls=True) + "}").to_series()
+
+
+def _json(*names: str) -> pl.Expr:
+    return pl.struct(names).struct.json_encode().str.strip_prefix("{").str.strip_suffix("}")
 
 
 def _text_columns(variants: pl.DataFrame, names: list[str]) -> dict:
@@ -138,7 +137,7 @@ def _text_columns(variants: pl.DataFrame, names: list[str]) -> dict:
     for name in names:
         # A column has few distinct cells, so each is taken apart once.
         whole = variants[name].list.join("\x1f") if variants[name].dtype == pl.List else variants[name]
-        cell_of = _numbered(whole) + 1  # 0 is an empty cell
+        cell_of = ranked(whole)[1] + 1  # 0 is an empty cell
         uses, examples = np.bincount(cell_of), np.zeros(cell_of.max() + 1, np.int64)
         examples[cell_of] = np.arange(len(cell_of))
         cells = _cells(variants.select(name)[examples], name)
@@ -151,8 +150,8 @@ def _text_columns(variants: pl.DataFrame, names: list[str]) -> dict:
         columns[name] = TextColumn(len(columns), len(keys), len(keys) + len(label_of))
         keys += label_of
         labels += label_of.values()
-        numbered = {spelling: number_of[key] for spelling, key in key_of.items()}
-        values = cells["value"].replace_strict(numbered, default=None, return_dtype=pl.Int32).to_numpy()
+        by_spelling = {spelling: number_of[key] for spelling, key in key_of.items()}
+        values = cells["value"].replace_strict(by_spelling, default=None, return_dtype=pl.Int32).to_numpy()
         by_variant = Ragged(starts_of(cells["cell"].to_numpy(), len(uses)), values).take(cell_of)
         starts.append(by_variant.starts + sum(map(len, numbers)))
         numbers.append(by_variant.values)

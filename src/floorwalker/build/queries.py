@@ -8,8 +8,8 @@ from functools import partial
 
 import polars as pl
 
+from floorwalker.build.columns import tidied
 from floorwalker.build.log import Log, Part, folded, summed
-from floorwalker.build.words import mapped
 from floorwalker.build.workers import HERE, Workers
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
@@ -58,7 +58,7 @@ def good_queries(log: Log, index: TextIndex, cache: RobustCache, workers: Worker
 def _count_queries(part: Part) -> pl.DataFrame:
     """For each `phrase`, its `successes` with each `product`, and its totals in a row with no product."""
     searches = part.searches
-    searches = searches.with_columns(phrase=mapped(searches["query"], normalise))
+    searches = searches.with_columns(phrase=tidied(searches["query"], normalise))
     searches = searches.filter(pl.col("phrase").str.len_bytes().is_between(1, 200))
     chosen = part.outcomes.filter(pl.col("strength") > 0).join(searches, on="search")
     totals = chosen.group_by("phrase").agg(shoppers=pl.n_unique("chooser"), successes=pl.n_unique("search"))
@@ -123,7 +123,7 @@ def keys_of(queries: pl.Series, table: pl.DataFrame) -> pl.Series:
 
 
 def _typed(queries: pl.Series) -> pl.Series:
-    return mapped(queries.str.head(LONGEST_QUERY), normalise)
+    return tidied(queries.str.head(LONGEST_QUERY), normalise)
 
 
 def _distinct_queries(part: Part) -> pl.DataFrame:

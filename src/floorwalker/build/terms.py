@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numba import njit
 from scipy import sparse
 
+from floorwalker.build.columns import numbered
 from floorwalker.build.words import Words
 from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD
 from floorwalker.search.query import SHORTEST_CODE
@@ -21,57 +20,64 @@ from floorwalker.text.tokens import squash
 
 TAIL_WEIGHT = 0.3  # of the words after a title's first preposition: "case for phone" is hardly about phones
 JOINT = "\x1f"  # between the texts of one product's variants
-NO_TERM = 0
+NO_TERM = 0  # the number of the empty term
 
 # The terms that a word can bring. A gram brings its characters, so that one character finds it too.
 _PAIR, _STEM, _FORM, _HEAD, _FIRST_CHARACTER, _LAST_CHARACTER = _KINDS = range(6)
 _GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=\d)")
 
 
-class Terms:
-    """Turns texts into matrices of shape (texts, terms so far), and numbers the terms as they come."""
+class Block(NamedTuple):
+    """Some products' texts, as the weights of their terms."""
 
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = defaultdict(count(NO_TERM + 1).__next__, {"": NO_TERM})
+    terms: pl.Series  # one may come twice, or be in no text
+    weights: sparse.csr_array  # (products, terms)
 
-    def of_words(self, words: Words, firsts: np.ndarray, has_phrases: bool, has_heads: bool) -> sparse.csr_array:
-        """Row `r` is for the texts from `firsts[r]` to `firsts[r + 1]`, which are one product's variants'."""
-        vocabulary, (partners, is_main, is_head) = words.vocabulary, words.syntax
-        by_word = np.full((len(vocabulary), len(_KINDS)), NO_TERM, np.int32)
-        by_word[:, _STEM] = self._numbered(word.term for word in vocabulary)
-        for kind, end in (_FIRST_CHARACTER, 0), (_LAST_CHARACTER, -1):
-            by_word[:, kind] = self._numbered(text[end] if role is Role.GRAM else "" for text, _, role in vocabulary)
-        if has_heads:
-            by_word[:, _FORM] = self._numbered(FORM + w.form if w.role is Role.WORD else "" for w in vocabulary)
-            by_word[:, _HEAD] = self._numbered(HEAD + word.term for word in vocabulary)
-        terms = by_word.take(words.numbers, axis=0)
-        terms[~is_head, _HEAD] = NO_TERM
-        if has_phrases:
-            ends, pairs, picks = words.pairs()
-            terms[ends, _PAIR] = self._numbered(pairs)[picks]
-        weights = np.where(is_main | (not has_heads), np.float32(1), np.float32(TAIL_WEIGHT))
-        scratch = np.zeros(len(self.numbers), np.float32)
-        return self._matrix(*_once_each(terms, weights, weights[partners], words.starts, firsts, scratch))
 
-    def of_codes(self, skus: pl.Series) -> sparse.csr_array:
-        """SKUs are not split into words: the 13 in `IP12-13` must not answer `iphone 13`."""
-        weights, columns, starts = array("f"), array("i"), array("i", [0])
-        for text in skus:
-            found: dict[str, float] = {}
-            for sku in fold(text).split(JOINT):
-                tails = (squash(sku[gap.end() :]) for gap in _GAP.finditer(sku))
-                found |= {CODE_TAIL + tail: 0.5 for tail in tails if len(tail) >= SHORTEST_CODE and not tail.isalpha()}
-                found |= {CODE + whole: 2.0} if (whole := squash(sku)) else {}
-            weights.extend(found.values())
-            columns.extend(map(self.numbers.__getitem__, found))
-            starts.append(len(columns))
-        return self._matrix(*map(np.asarray, (weights, columns, starts)))
+def terms_of_words(words: Words, firsts: np.ndarray, has_phrases: bool, has_heads: bool) -> Block:
+    """Row `r` is for the texts from `firsts[r]` to `firsts[r + 1]`, which are one product's variants'."""
+    (partners, is_main, is_head), stems = words.syntax, words.column("term")
+    roles = np.array([word.role for word in words.vocabulary], np.int8)
+    everything, grams = np.arange(len(stems)), np.flatnonzero(roles == Role.GRAM)
+    characters = words.column("text").gather(grams).str
+    # For each kind, the words of the vocabulary that bring one, and their terms.
+    brought = {
+        _STEM: (everything, stems),
+        _FIRST_CHARACTER: (grams, characters.head(1)),
+        _LAST_CHARACTER: (grams, characters.tail(1)),
+    }
+    if has_heads:
+        plain = np.flatnonzero(roles == Role.WORD)
+        brought |= {_FORM: (plain, FORM + words.column("form").gather(plain)), _HEAD: (everything, HEAD + stems)}
+    ends, pairs, picks = words.pairs() if has_phrases else (everything[:0], stems.clear(), everything[:0])
+    names, numbers = numbered(pl.concat([pl.Series([""]), *(terms for _, terms in brought.values()), pairs]))
 
-    def _numbered(self, terms: Iterable[str]) -> np.ndarray:
-        return np.fromiter(map(self.numbers.__getitem__, terms), np.int32)
+    by_word, numbers = np.full((len(stems), len(_KINDS)), NO_TERM, np.int32), numbers[1:]
+    for kind, (which, _) in brought.items():
+        by_word[which, kind], numbers = np.split(numbers, [len(which)])
+    terms = by_word.take(words.numbers, axis=0)
+    terms[:, _HEAD] *= is_head
+    terms[ends, _PAIR] = numbers[picks]
+    weights = np.where(is_main | (not has_heads), np.float32(1), np.float32(TAIL_WEIGHT))
+    arrays = _once_each(terms, weights, weights[partners], words.starts, firsts, np.zeros(len(names), np.float32))
+    return Block(names, sparse.csr_array(arrays, shape=(len(firsts) - 1, len(names))))
 
-    def _matrix(self, *arrays: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array(arrays, shape=(len(arrays[-1]) - 1, len(self.numbers)), copy=True)
+
+def terms_of_codes(skus: pl.Series) -> Block:
+    """SKUs are not split into words: the 13 in `IP12-13` must not answer `iphone 13`."""
+    terms: list[str] = []
+    weights, starts = array("f"), array("i", [0])
+    for text in skus:
+        found: dict[str, float] = {}
+        for sku in fold(text).split(JOINT):
+            tails = (squash(sku[gap.end() :]) for gap in _GAP.finditer(sku))
+            found |= {CODE_TAIL + tail: 0.5 for tail in tails if len(tail) >= SHORTEST_CODE and not tail.isalpha()}
+            found |= {CODE + whole: 2.0} if (whole := squash(sku)) else {}
+        terms += found
+        weights.extend(found.values())
+        starts.append(len(terms))
+    arrays = np.asarray(weights), np.arange(len(terms), dtype=np.int32), np.asarray(starts)
+    return Block(pl.Series(terms, dtype=pl.String), sparse.csr_array(arrays, shape=(len(skus), len(terms))))
 
 
 @njit(cache=True, nogil=True)

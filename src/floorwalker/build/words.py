@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from floorwalker.build.columns import number_codes, numbered, starts_after, tidied
 from floorwalker.data.arrays import Ragged
 from floorwalker.text import Language, Word, fold
 from floorwalker.text.syntax import TRAITS, UNPAIRED, parse
@@ -33,12 +34,14 @@ class Words:
 
     def __init__(self, texts: pl.Series, language: Language) -> None:
         self.language = language
-        stretches = pl.Series(map(fold, texts.to_list()), dtype=pl.String).str.extract_all(STRETCH)
+        stretches = tidied(texts, fold).str.extract_all(STRETCH)
         distinct, picks = numbered(stretches.explode(empty_as_null=False))
-        read = list(map(language.words_of_folded, distinct.to_list()))
         number_of: dict[Word, int] = defaultdict(count().__next__)
-        numbers = np.fromiter(map(number_of.__getitem__, chain.from_iterable(read)), np.int32)
-        by_stretch = Ragged(starts_after(np.fromiter(map(len, read), np.int64)), numbers).take(picks)
+        numbers, ends = array("i"), array("q", [0])
+        for words in map(language.words_of_folded, distinct.to_list()):
+            numbers.extend(map(number_of.__getitem__, words))
+            ends.append(len(numbers))
+        by_stretch = Ragged(np.asarray(ends), np.asarray(numbers)).take(picks)
         self.vocabulary = list(number_of)
         self.numbers = by_stretch.values  # by place, in the vocabulary
         self.starts = by_stretch.starts[starts_after(stretches.list.len().to_numpy())]
@@ -56,17 +59,17 @@ class Words:
         return Syntax(*parse(self.traits, self.starts, self.language.head_first))
 
     def column(self, attribute: str) -> pl.Series:
-        """The `text` or the `term` of each word of the vocabulary."""
+        """The `text`, `term` or `form` of each word of the vocabulary."""
         return pl.Series(map(attrgetter(attribute), self.vocabulary), dtype=pl.String)
 
-    def pairs(self) -> tuple[np.ndarray, Iterator[str], np.ndarray]:
+    def pairs(self) -> tuple[np.ndarray, pl.Series, np.ndarray]:
         """The places at which pairs end, the terms of the distinct pairs, and which of those each one is."""
         partners, size = self.syntax.partners, len(self.vocabulary)
         ends = np.flatnonzero(partners != UNPAIRED)
-        codes = self.numbers[partners[ends]] * np.int64(size) + self.numbers[ends]
-        codes, picks = np.unique(codes, return_inverse=True)
-        lefts, rights = (map(self.vocabulary.__getitem__, side.tolist()) for side in np.divmod(codes, size))
-        return ends, map(self.language.join, lefts, rights), picks
+        lefts, rights = self.numbers[partners[ends]], self.numbers[ends]
+        firsts, picks = number_codes(lefts * np.int64(size) + rights)
+        sides = (map(self.vocabulary.__getitem__, side[firsts].tolist()) for side in (lefts, rights))
+        return ends, pl.Series(list(map(self.language.join, *sides)), dtype=pl.String), picks
 
 
 def batches(texts: pl.Series) -> list[pl.Series]:
@@ -83,19 +86,3 @@ def keys_of(texts: pl.Series, language: Language) -> pl.Series:
     keys = terms.filter(pl.col("term") != "").group_by("text").agg("term")
     blank = pl.repeat("", len(texts), eager=True).alias(texts.name)
     return blank.scatter(keys["text"], keys["term"].list.join(" "))
-
-
-def mapped(texts: pl.Series, function: Callable[[str], str]) -> pl.Series:
-    """The function of each text, called once for each distinct one."""
-    distinct = texts.unique()
-    return texts.replace(distinct, pl.Series(map(function, distinct.to_list()), dtype=pl.String))
-
-
-def numbered(texts: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    """The distinct texts, and each one's place among them."""
-    distinct = texts.unique(maintain_order=True)
-    return distinct, texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy()
-
-
-def starts_after(lengths: np.ndarray) -> np.ndarray:
-    return np.append(0, lengths.cumsum(dtype=np.int64))

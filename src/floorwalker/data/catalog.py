@@ -1,5 +1,7 @@
 """The catalog: one row per variant, in our own columns."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from floorwalker.data.errors import InputError
@@ -25,6 +27,7 @@ COLUMNS: dict[str, pl.DataType] = {
     "material": pl.String(),
     "tags": pl.List(pl.String),
 }
+_REPEATING = "brand", "category", "color", "size", "material"
 PRODUCT_ID = pl.coalesce("group_id", "id")
 ALIASES = "item_aliases"  # a private list of the other names by which events know a variant
 
@@ -99,12 +102,20 @@ def _once_each(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
 def clean_rows(table: Table) -> pl.DataFrame:
     """The columns that the table has, each in its type."""
     table.require("id")
-    rows = pl.DataFrame([_clean_column(table, name) for name in table.frame.columns])
+    rows = pl.DataFrame([_cleaned(table, cells) for cells in table.frame])
     table.refuse(rows["id"].is_null(), "the id is empty")
     table.refuse_rounded("id", "group_id")
     if "price" in table:
         table.refuse(rows["price"] < 0, "is negative", "price")
     return rows
+
+
+def _cleaned(table: Table, cells: pl.Series) -> pl.Series:
+    """Where texts repeat, each is cleaned once. In those columns, no text is ever refused."""
+    if cells.name not in _REPEATING or cells.dtype != pl.String:
+        return _clean_column(table, cells.name)
+    distinct = cells.unique()
+    return cells.replace_strict(distinct, _clean_column(replace(table, frame=distinct.to_frame()), cells.name))
 
 
 def _clean_column(table: Table, name: str) -> pl.Series:
@@ -162,8 +173,17 @@ def _as_list(cells: pl.Series) -> pl.Series | pl.Expr:
 
 def product_numbers(catalog: pl.DataFrame) -> pl.Series:
     """For each row, its product's number. Products are numbered in order of their first row."""
+    if not catalog["group_id"].count():
+        return pl.int_range(catalog.height, dtype=pl.Int32, eager=True)
     first_rows = catalog.select(PRODUCT_ID.alias("id")).with_row_index("row").select(pl.min("row").over("id"))
     return first_rows.to_series().rank("dense").cast(pl.Int32) - 1
+
+
+def own_codes(name: str) -> pl.Expr:
+    """A column of SKUs or barcodes, without those that several products share: such a code names none of them."""
+    code = pl.col(name)
+    claims = pl.struct(code, PRODUCT_ID).filter(code.is_not_null() & code.is_duplicated()).unique().struct[name]
+    return pl.when(~code.is_in(claims.filter(claims.is_duplicated()).implode())).then(code)
 
 
 def item_names(catalog: pl.DataFrame) -> pl.DataFrame:
@@ -174,7 +194,9 @@ def item_names(catalog: pl.DataFrame) -> pl.DataFrame:
 
 def named_rows(catalog: pl.DataFrame) -> pl.DataFrame:
     """As (`item`, `row`): product ids, variant ids, SKUs, barcodes and aliases. The first to claim a name has it."""
-    columns = [PRODUCT_ID, *(pl.col(name) for name in ("id", "sku", "barcode", ALIASES) if name in catalog.columns)]
+    variant = pl.when(pl.col("group_id").is_not_null()).then("id")
+    others = {"sku": own_codes("sku"), "barcode": own_codes("barcode"), ALIASES: pl.col(ALIASES)}
+    columns = [PRODUCT_ID, variant, *(column for name, column in others.items() if name in catalog.columns)]
     names = [catalog.select(item=column).with_row_index("row") for column in columns]
     names = [frame.explode("item") if frame["item"].dtype == pl.List else frame for frame in names]
     return pl.concat(names, how="vertical_relaxed").drop_nulls().unique("item", keep="first", maintain_order=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from floorwalker.data import catalog, events
+from floorwalker.data.garbage import uncollected
 from floorwalker.data.imports import ImportOptions, Source
 from floorwalker.data.table import Table, column_name
 from floorwalker.readers import google_merchant, metarank, shopify, woocommerce
@@ -26,6 +27,7 @@ def catalog_reading(source: Source, options: ImportOptions, rejects: Rejects) ->
     return Reading(source, options | {"columns": columns}, HEADERS | set(map(column_name, columns.values())), rejects)
 
 
+@uncollected()
 def read_catalog(reading: Reading) -> tuple[Table, list[str]]:
     """The table, and the columns that were left out of it because they hold costs."""
     batch = read_whole(reading)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -23,13 +22,11 @@ from floorwalker.data.builds import BuildReport
 from floorwalker.data.changes import Erasure, ProductChange, Revision
 from floorwalker.data.errors import ShopError
 from floorwalker.data.experiments import DOCUMENT, Experiments
-from floorwalker.data.pages import with_pages
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.shop.tracks import END, IMPORTED
 from floorwalker.shop.upkeep import upkeep
-from floorwalker.store import parts
-from floorwalker.store.files import link, new_name
-from floorwalker.store.folder import Folder
+from floorwalker.store.files import new_name
+from floorwalker.store.folder import Folder, Scratch
 from floorwalker.store.snapshots import Label, Snapshots
 from floorwalker.store.tables import Tables, current_catalog, open_tables
 
@@ -40,10 +37,8 @@ def build_and_publish(folder: Folder, progress: Progress, ray: str | None = None
     """It takes the lock on snapshots only at the end, so products are refreshed all the while it trains."""
     settings, name, snapshots = folder.settings(), new_name(), Snapshots(folder)
     upkeep(folder, wait=True)
-    with _scratch(folder) as scratch:
-        catalog, sources, position = _held(folder, scratch)
-        with _workers(ray, scratch) as workers:
-            snapshot, report = build(catalog, sources, settings, name, _served(snapshots), scratch, progress, workers)
+    with held(folder, "building") as (catalog, sources, position, scratch), _workers(ray, scratch) as workers:
+        snapshot, report = build(catalog, sources, settings, name, _served(snapshots), scratch, progress, workers)
     snapshot = replace(snapshot, position=position)
     label = Label(folder=name, report=report, built=datetime.now(UTC), position=position, catalog_position=position)
 
@@ -80,21 +75,16 @@ def serve(folder: Folder, build: str) -> None:
         snapshots.publish([*others, _refreshed(folder, label).folder])
 
 
-def stored(folder: Folder) -> tuple[pl.DataFrame, pl.DataFrame, int]:
-    """The catalog and the events, and the position in the change log that they reach."""
-    with open_tables(folder) as tables:
-        return _catalog(folder, tables), with_pages(tables.events(), tables.pages()).collect(), tables.manifest.folded
+@contextmanager
+def held(folder: Folder, job: Scratch) -> Iterator[tuple[pl.DataFrame, list[Source], int, Path]]:
+    """The catalog, the files of events, the position in the change log that they reach, and a folder to work in.
 
-
-def _held(folder: Folder, scratch: Path) -> tuple[pl.DataFrame, list[Source], int]:
-    """Like `stored`, with links to the files in place of their events, so that writers need not wait for the build."""
-    with open_tables(folder) as tables:
-        catalog, manifest, sources = _catalog(folder, tables), tables.manifest, []
-        for table, files in ("events", manifest.events), ("pages", manifest.pages):
-            for part in files:
-                link(parts.checked(folder, part), scratch / part.name)
-                sources.append(Source(table, scratch / part.name, part.rows))
-    return catalog, sources, manifest.folded
+    The files are links, so that writers need not wait for the job.
+    """
+    with folder.scratch(job) as scratch:
+        with open_tables(folder) as tables:
+            catalog, sources = _catalog(folder, tables), [Source(*file) for file in tables.linked(scratch)]
+        yield catalog, sources, tables.manifest.folded, scratch
 
 
 def _catalog(folder: Folder, tables: Tables) -> pl.DataFrame:
@@ -155,16 +145,3 @@ def _served(snapshots: Snapshots) -> Snapshot | None:
 def _on_trial(folder: Folder) -> set[str]:
     running = folder.log.document(DOCUMENT, Experiments).running
     return running.snapshots if running else set()
-
-
-@contextmanager
-def _scratch(folder: Folder) -> Iterator[Path]:
-    """Its files hold shoppers' histories, so it is in the shop's folder. A killed build's goes with the next."""
-    path = folder.path.absolute() / "building"
-    shutil.rmtree(path, ignore_errors=True)
-    with folder.disk():
-        path.mkdir()
-        try:
-            yield path
-        finally:
-            shutil.rmtree(path, ignore_errors=True)
