@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from logs import CATALOG, at_random, fickle, searches
+from msgspec.json import encode
 from typer.testing import CliRunner
 
 from floorwalker import Shop, ShopError
@@ -72,6 +73,23 @@ def test_noise_shows_no_gain_and_the_command_prints_it(tmp_path):
     shown = CliRunner().invoke(app, ["evaluate", str(shop.path)]).stdout
     assert f"{answer['quality'][0]['ndcg']['value']:.3f}" in shown
     assert all(title in shown for title in ("GAUC", "returning shoppers", "HitRate@30", "Met before"))
+
+
+@pytest.mark.slow
+def test_a_long_log_is_read_in_parts_and_gives_the_same_figures(found, monkeypatch):
+    monkeypatch.setattr("floorwalker.build.splitting.PART_EVENTS", 12_000)
+    shop, stages = Shop(Path(found.report).parent), set()
+    parted = shop.evaluate(progress=lambda stage, *_: stages.add(stage))
+    assert "Sorting events by shopper" in stages
+    assert encode([parted.cut, parted.hit_rates, parted.familiarity]) == encode(
+        [found.cut, found.hit_rates, found.familiarity]
+    )
+    assert [(q.segment, q.searches) for q in parted.quality if q.ranker == "nam"] == [
+        (q.segment, q.searches) for q in found.quality if q.ranker == "nam"
+    ]
+    assert overall(parted)["text"].ndcg.value == pytest.approx(overall(found)["text"].ndcg.value, abs=0.01)
+    assert overall(parted)["nam"].ndcg.value == pytest.approx(overall(found)["nam"].ndcg.value, abs=0.04)
+    assert not (shop.path / "evaluating").exists()
 
 
 def test_too_short_a_log_is_said_to_be(tmp_path):

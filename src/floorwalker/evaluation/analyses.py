@@ -1,11 +1,12 @@
 """The NAM paper's three analyses: calibration, similarity measures, and products met before."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from scipy import sparse
 
-from floorwalker.data.activity import Activity
+from floorwalker.build.log import Log, Part, gathered
 from floorwalker.data.evaluation import Calibration, Familiarity, HitRate
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.evaluation.figures import ratio_figure
@@ -17,10 +18,14 @@ NEAREST = 30
 MOST_TRIGGERS = 2000
 
 
-def popularity_levels(past: Activity, products: np.ndarray) -> dict[str, np.ndarray]:
-    """For each level, which of `products` are in it, by how many events each had."""
-    exposure = np.bincount(past.events["product"].drop_nulls().to_numpy(), minlength=past.n_products)
-    shares_above = np.argsort(np.argsort(-exposure, kind="stable")) / past.n_products
+def popularity_levels(past: Log, products: np.ndarray) -> dict[str, np.ndarray]:
+    """For each level, which of `products` are in it, by how often each was shown in a search or acted on."""
+
+    def exposure(part: Part) -> np.ndarray:
+        rows = part.outcomes.filter("shown"), part.actions
+        return np.bincount(np.concatenate([each["product"].to_numpy() for each in rows]), minlength=past.n_products)
+
+    shares_above = np.argsort(np.argsort(-sum(past.map(exposure)), kind="stable")) / past.n_products
     levels = np.searchsorted(list(LEVELS.values()), shares_above, side="right")[products]
     return {name: (levels == level) & (products != UNKNOWN) for level, name in enumerate(LEVELS)}
 
@@ -41,27 +46,28 @@ def familiarity(tested: Tested, converted: np.ndarray, levels: dict[str, np.ndar
         yield Familiarity(level, *(ratio_figure((converted & kind).sum(1), kind.sum(1), shoppers) for kind in kinds))
 
 
-def hit_rates(tested: Tested, past: Activity) -> Iterator[HitRate]:
+def hit_rates(tested: Tested, past: Log) -> Iterator[HitRate]:
     """The trigger is the shopper's last product, and the target any other that they chose in the search."""
-    pairs = past.actions.drop_nulls("shopper").select("shopper", "product").unique().to_numpy().T
+    pairs = gathered(past, lambda part: part.actions.select("shopper", "product").drop_nulls().unique()).to_numpy().T
     met = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), (len(past.owners), past.n_products))
     by_product = met.T.tocsr()
     users = np.diff(by_product.indptr)
+
+    @cache
+    def nearest(trigger: int) -> list[list[int]]:
+        row = by_product[[trigger]] @ met
+        others, both = row.indices[row.indices != trigger], row.data[row.indices != trigger]
+        jaccard, cosine = both / (users[trigger] + users[others] - both), both / np.sqrt(users[others])
+        return [others[top(each, NEAREST)].tolist() for each in (both, jaccard, cosine)]
+
     cases = [
         (search["chooser"], search["last"], targets)
         for search in tested.searches.iter_rows(named=True)
         if search["last"] != UNKNOWN and (targets := _chosen(search) - {search["last"]})
     ][-MOST_TRIGGERS:]
-    hits = np.zeros((3, len(cases)))
-    for case, (_, trigger, targets) in enumerate(cases):
-        row = by_product[[trigger]] @ met
-        others, both = row.indices[row.indices != trigger], row.data[row.indices != trigger]
-        jaccard, cosine = both / (users[trigger] + users[others] - both), both / np.sqrt(users[others])
-        hits[:, case] = [
-            not targets.isdisjoint(others[top(each, NEAREST)].tolist()) for each in (both, jaccard, cosine)
-        ]
     shoppers = np.array([shopper for shopper, _, _ in cases], int)
-    for measure, found in zip(("co-occurrence", "Jaccard", "cosine"), hits, strict=True):
+    for n, measure in enumerate(["co-occurrence", "Jaccard", "cosine"]):
+        found = np.array([not targets.isdisjoint(nearest(trigger)[n]) for _, trigger, targets in cases], float)
         yield HitRate(measure, ratio_figure(found, np.ones(len(cases)), shoppers))
 
 

@@ -10,7 +10,8 @@ import polars as pl
 from floorwalker.build.pipeline import Builder
 from floorwalker.build.progress import Progress
 from floorwalker.build.ranker import model_named, train_ranker
-from floorwalker.data.activity import Activity
+from floorwalker.build.splitting import Source, read_log
+from floorwalker.build.workers import HERE
 from floorwalker.data.errors import ShopError
 from floorwalker.data.evaluation import Evaluation
 from floorwalker.data.settings import Settings
@@ -22,7 +23,7 @@ from floorwalker.nam import Ranker
 
 def evaluate(
     catalog: pl.DataFrame,
-    events: pl.DataFrame,
+    sources: Sequence[Source],
     settings: Settings,
     encoders: Sequence[str],
     scratch: Path,
@@ -30,7 +31,8 @@ def evaluate(
 ) -> Evaluation:
     """Train the shop's own encoder and these others on the earlier events, and test them on the latest searches."""
     models = {name: model_named(name) for name in (settings.encoder, *encoders)}
-    trial = Trial.of(Builder(catalog, Activity.of(catalog, events), settings, progress), scratch)
+    log = read_log(catalog, sources, scratch, HERE, progress)
+    trial = Trial.of(Builder(catalog, log, settings, progress), scratch)
     rankers: dict[str, Ranker] = {}
     for name, model in models.items():
         if (ranker := train_ranker(trial.lessons, model, progress, f"Training {name}")) is None:
@@ -38,10 +40,10 @@ def evaluate(
         rankers[name] = ranker
     tested = trial.test(rankers, progress)
     progress("Measuring", 0, 1)
-    return measure(trial, tested, rankers[settings.encoder].examination)
+    return _measure(trial, tested, rankers[settings.encoder].examination)
 
 
-def measure(trial: Trial, tested: Tested, examination: np.ndarray) -> Evaluation:
+def _measure(trial: Trial, tested: Tested, examination: np.ndarray) -> Evaluation:
     """One estimate of `examination` corrects every ranker's figures, so that they can be compared."""
     has_purchases = any(rows.bought.any() for rows in trial.lessons.partitions)
     converted, levels = tested.gains >= 1 + has_purchases, popularity_levels(trial.past, tested.products)

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.lessons import Lessons, prepare_lessons
+from floorwalker.build.log import Log, summed
 from floorwalker.build.pipeline import LEAST_SEARCHES, Builder, later_searches
 from floorwalker.build.progress import Progress, silently, tracked
 from floorwalker.build.queries import QueryKeys
 from floorwalker.build.replay import Replayed, replay, replayable, successes
-from floorwalker.data.activity import Activity
 from floorwalker.data.errors import ShopError
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam import Ranker
@@ -24,7 +24,7 @@ from floorwalker.search.rank import untrained_scores
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
 
-TESTED_SHARE, MOST_TESTED = 0.15, 10_000  # searches
+MOST_TESTED = 10_000  # searches: the later half of those that a build would train its ranker on
 
 
 class Tested(NamedTuple):
@@ -42,19 +42,22 @@ class Tested(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    past: Activity
+    past: Log
     snapshot: Snapshot  # learned from all of the past, as a build would
     lessons: Lessons
     searches: pl.DataFrame
 
     @classmethod
-    def of(cls, builder: Builder[Activity], scratch: Path, most_tested: int = MOST_TESTED) -> Self:
-        searches = replayable(builder.activity)
-        tested = searches.tail(min(int(TESTED_SHARE * searches.height), most_tested))
+    def of(cls, builder: Builder, scratch: Path) -> Self:
+        later = later_searches(builder.activity)
+        # Each part of the log numbered its nameless searchers from -1.
+        chooser = pl.col("shopper").fill_null(-1 - pl.int_range(pl.len()))
+        tested = later.tail(min(later.height // 2, MOST_TESTED)).with_columns(chooser=chooser)
         past = builder.activity.before(tested["time"][0] if tested.height else 0)
         if (found := successes(training := later_searches(past))) < LEAST_SEARCHES:
+            in_all = sum(builder.activity.map(lambda part: successes(replayable(part))))
             raise ShopError(
-                f"There are too few searches to evaluate on: {successes(searches):,} have a click or a purchase. "
+                f"There are too few searches to evaluate on: {in_all:,} have a click or a purchase. "
                 f"That leaves {found:,} to train the ranker, and it takes {LEAST_SEARCHES}"
             )
         earlier = builder.snapshot(past.before(training["time"][0]), "Learning from earlier events")
@@ -81,8 +84,9 @@ class Trial:
 
     def _volumes(self) -> pl.DataFrame:
         """How many earlier searches each query had, in any spelling."""
-        keys = QueryKeys(self.snapshot.index, self.snapshot.learned.rewrites).of(self.past.searches["query"])
-        return keys.alias("key").value_counts(name="volume")
+        counts = summed(self.past.map(lambda part: part.searches.group_by("query").len("volume")), "query")
+        keys = QueryKeys(self.snapshot.index, self.snapshot.learned.rewrites).of(counts["query"])
+        return counts.group_by(key=keys).agg(pl.sum("volume"))
 
 
 def _answer(search: Replayed, rankers: Mapping[str, Ranker]) -> tuple[tuple[str, int, int], dict[str, np.ndarray]]:

@@ -1,6 +1,5 @@
 """Evaluate the shop's ranking, here or in a process of its own. The last result is kept, for the console."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,16 +14,14 @@ def evaluate_and_report(
     folder: Folder, encoders: Sequence[str], report: Path | None, progress: Progress | None
 ) -> Evaluation:
     from floorwalker.evaluation import evaluate, render  # PyTorch and Matplotlib are slow to import
-    from floorwalker.shop.publishing import stored
+    from floorwalker.shop.publishing import held
 
     if report is not None and (report.is_dir() or not report.parent.is_dir()):
         raise InputError(f"{report}: the report needs a file name in a folder that exists")
 
     def work(progress: Progress) -> Evaluation:
-        catalog, events, _ = stored(folder)
-        # Training rows hold shoppers' histories, so they stay in the shop's private folder.
-        with tempfile.TemporaryDirectory(prefix="evaluation-", dir=folder.path) as scratch:
-            return evaluate(catalog, events, folder.settings(), encoders, Path(scratch), progress)
+        with held(folder, "evaluating") as (catalog, sources, _, scratch):
+            return evaluate(catalog, sources, folder.settings(), encoders, scratch, progress)
 
     found = _job(folder).run(work, progress)
     if report is not None:
