@@ -10,6 +10,8 @@ from floorwalker.cli import main
 
 __all__ = ["original", "shop"]
 
+THRESHOLDS = gc.get_threshold()
+
 
 class Run(NamedTuple):
     status: int
@@ -29,7 +31,7 @@ def run(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["floorwalker", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
-        gc.enable()
+        gc.set_threshold(*THRESHOLDS)
         return Run(stop.value.code, *capsys.readouterr())
 
     return run

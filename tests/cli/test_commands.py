@@ -1,5 +1,6 @@
 import io
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -100,3 +101,11 @@ def test_a_port_that_is_in_use(run, shop):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         status, out, err = run("serve", shop.path, "--port", taken.getsockname()[1])
     assert (status, out, "Cannot listen on 127.0.0.1" in err) == (1, "", True)
+
+
+def test_help_loads_no_heavy_library_and_cuts_nothing_short():
+    command = [sys.executable, "-X", "importtime", "-m", "floorwalker", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert loaded & {"typer", "rich", "numpy", "polars", "sqlalchemy", "pydantic"} == {"typer"}
+    assert "..." not in done.stdout.partition("Commands:")[2]

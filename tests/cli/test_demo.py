@@ -50,6 +50,11 @@ def test_the_tour(tour, capsys):
     assert all(part in said for part in ("simulated", "for: wireless headphones", one[0], f"serve {tour.shop}"))
 
 
+def test_validation_scores_are_kept_whole_so_that_they_are_rounded_once(tour):
+    (served,) = Shop(tour.shop).snapshots()
+    assert served.validation["for_you"] != round(served.validation["for_you"], 6)
+
+
 def test_the_command_replaces_its_own_shop(run, tmp_path):
     first = msgspec.convert(run("demo", tmp_path / "shop", "--searches", 100, "--json").json(), Tour)
     assert "Serve it" in run("demo", tmp_path / "shop", "--searches", 100, "--seed", 1).out

@@ -1,9 +1,6 @@
 """Commands that ask what a shopper would see."""
 
-import atexit
-import gc
 import json
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,7 +16,7 @@ from floorwalker.data.requests import Kind
 commands = typer.Typer()
 
 
-Filters = Annotated[str | None, Option(help='As JSON, such as \'{"brand": "Acme", "price": {"max": 80}}\'.')]
+Filters = Annotated[str | None, Option(metavar="JSON", help='Such as \'{"brand": "Acme", "price": {"max": 80}}\'.')]
 Limit = Annotated[int, Option(help="How many hits.")]
 Explain = Annotated[bool, Option("--explain", help="Say why each hit is there. A search does so with --json.")]
 
@@ -31,7 +28,7 @@ def search(
     user: User = None,
     visitor: Visitor = None,
     filters: Filters = None,
-    facet: Annotated[list[str] | None, Option(help="A column to count by. May be repeated.")] = None,
+    facet: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column to count by. May be repeated.")] = None,
     sort: Annotated[str | None, Option(help="Such as price or price:desc.")] = None,
     limit: Limit = 10,
     offset: Annotated[int, Option(help="How many hits to skip.")] = 0,
@@ -40,7 +37,8 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search as a shopper would. Nothing is logged."""
-    found = _for_one_answer(folder).search(
+    start_numba()
+    found = floorwalker.Shop(folder).search(
         query, user=user, visitor=visitor, filters=_parse(filters), facets=facet, sort=sort,
         limit=limit, offset=offset, rewrite=rewrite, explain=explain,
     )  # fmt: skip
@@ -60,18 +58,11 @@ def recommend(
     as_json: AsJson = False,
 ) -> None:
     """Recommend products for a shopper or a product."""
-    found = _for_one_answer(folder).recommend(
+    start_numba()
+    found = floorwalker.Shop(folder).recommend(
         user=user, visitor=visitor, item=item, kind=kind, filters=_parse(filters), limit=limit, explain=explain
     )
     display.show(found, display.show_results, as_json)
-
-
-def _for_one_answer(folder: Path) -> "floorwalker.Shop":
-    """Collecting garbage, during the imports and again on exit, would take a third of the command's time."""
-    gc.disable()
-    atexit.register(gc.freeze)
-    start_numba()
-    return floorwalker.Shop(folder)
 
 
 def _parse(filters: str | None) -> dict[str, Any] | None:

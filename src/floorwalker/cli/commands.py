@@ -1,5 +1,7 @@
 """The `floorwalker` command. Each subcommand reads its arguments, calls the shop and shows the answer."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -23,15 +25,21 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # drawing the help in boxes would double its time
 )
 for topic in (demo, importing, building, asking, evaluating, serving, merchandising, traffic, keeping):
     app.add_typer(topic.commands)
+    for command in topic.commands.registered_commands:
+        command.short_help = command.callback.__doc__  # or the list of commands would cut it short
 
 
 def main() -> None:
+    # Collecting garbage, during the imports and again on exit, would take a third of a quick command's time.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     display.allow_any_text()
     try:
         app()
     except (InputError, ShopError) as error:
-        display.err.print(display.plain(f"Error: {error}", "red"), soft_wrap=True)
+        display.say(f"Error: {error}", "red", stderr=True)
         sys.exit(1)

@@ -1,22 +1,25 @@
-"""Show reports and results in a terminal. Shops' text is never read as markup or as escape codes."""
+"""Show reports and results in a terminal. Shops' text is never read as markup or as escape codes.
+
+Rich is imported only once there is something to show, since `--help` and `--json` do without it.
+"""
+
+from __future__ import annotations
 
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Column, Table
-from rich.text import Text
 
 from floorwalker.data.results import Results
 
-out = Console(highlight=False)
-err = Console(stderr=True, highlight=False)
+if TYPE_CHECKING:
+    from rich.console import Console
+
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -26,12 +29,33 @@ def allow_any_text() -> None:
         sys.stdout.reconfigure(errors="replace")
 
 
-def plain(value: object, style: str = "") -> Text:
-    return Text(_CONTROLS.sub(" ", str(value)), style)
+@cache
+def _console(stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def say(text: str, style: str = "") -> None:
-    out.print(plain(text, style), soft_wrap=True)
+def say(text: str, style: str = "", *, wrap: bool = False, stderr: bool = False) -> None:
+    _console(stderr).print(_CONTROLS.sub(" ", text), style=style, soft_wrap=not wrap)
+
+
+def heading(text: str) -> None:
+    say("")
+    say(text, "bold cyan")
+
+
+def show_table(names: Sequence[str], rows: Iterable[Sequence[object]], numbers: int = 0, gap: int = 2) -> None:
+    """The last so many columns are `numbers`. Nothing is cut short, and a table with no rows is not shown."""
+    from rich.table import Table
+
+    table = Table(box=None, header_style="dim", pad_edge=False, padding=(0, gap, 0, 0))
+    for place, name in enumerate(names, -len(names)):
+        table.add_column(name, justify="right" if place >= -numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(_CONTROLS.sub(" ", str(cell)) for cell in row))
+    if table.rows:
+        _console().print(table)
 
 
 def show_json(value: Any) -> None:
@@ -45,7 +69,9 @@ def show(report: Any, in_words: Callable[[Any], None], as_json: bool) -> None:
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """A bar for each stage, on standard error."""
-    with Progress(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn(), console=err) as bars:
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    with Progress("{task.description}", BarColumn(), TimeElapsedColumn(), console=_console(stderr=True)) as bars:
 
         def finish_last() -> None:
             for task in bars.tasks[-1:]:
@@ -65,16 +91,16 @@ def show_results(found: Results, first: int = 1) -> None:
     if found.rewritten:
         say(f"Showing results for: {found.rewritten}", "bold")
     if found.fallback:
-        say("Too little is known for that, so these are popular products.", "yellow")
-    table = Table("#", Column("id", overflow="fold"), "title", "brand", "price", "", box=None, header_style="dim")
+        why = "Too little is known for that" if found.ranker == "popular" else "The ranker failed"
+        say(f"{why}, so this is the {found.ranker} ranking.", "yellow")
+    rows = []
     for rank, hit in enumerate(found.hits, first):
         fields, why = hit.fields, hit.explanation or {}
         notes = ["partial"] * hit.partial + ["sold out"] * (not fields["in_stock"])
         notes += [f"{why['reason']} {why.get('item', '')}"] if "reason" in why else []
         price = f"{fields['price']:.2f}" if "price" in fields else ""
-        table.add_row(*map(plain, (rank, hit.id, fields["title"], fields.get("brand", ""), price, ", ".join(notes))))
-    if found.hits:
-        out.print(table)
+        rows.append((rank, hit.id, fields["title"], fields.get("brand", ""), price, ", ".join(notes)))
+    show_table(["#", "id", "title", "brand", "price", ""], rows)
     for name, counts in found.facets.items():
         say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in list(counts.items())[:10]))
     wanted = f"; product type: {found.product_type}" if found.product_type else ""

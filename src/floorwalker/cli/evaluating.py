@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.table import Table
 from typer import Option
 
 import floorwalker
 from floorwalker.cli import display
-from floorwalker.cli.display import out, plain, say
+from floorwalker.cli.display import heading, say, show_table
 from floorwalker.cli.options import AsJson, Folder
 from floorwalker.data.evaluation import Evaluation, sections, summary
 
@@ -21,7 +20,7 @@ def evaluate(
     folder: Folder,
     encoder: Annotated[
         list[str] | None,
-        Option(help="One to compare: nam, qem, hem, aem, zam, tem, dam, no-masks or no-gate. May be repeated."),
+        Option(metavar="NAME", help="To compare: nam, qem, hem, aem, zam, tem, dam, no-masks or no-gate. Repeatable."),
     ] = None,
     report: Annotated[Path | None, Option(help="Where to write the HTML report. By default, in the shop.")] = None,
     as_json: AsJson = False,
@@ -35,13 +34,12 @@ def evaluate(
 
 
 def show_evaluation(found: Evaluation) -> None:
-    out.print(plain(summary(found)))
+    say(summary(found), wrap=True)
     for section in sections(found):
         # The segments are too wide for a terminal with all their metrics, which the report has.
         width = 5 if section.key == "segments" else None
-        table = Table(*section.header[:width], box=None, header_style="dim", padding=(0, 1, 0, 0))
-        for row in section.rows:
-            table.add_row(*row[:width])
-        out.print("", plain(section.title, "bold cyan"), section.note, *[table] * bool(section.rows), sep="\n")
+        heading(section.title)
+        say(section.note, wrap=True)
+        show_table(section.header[:width], (row[:width] for row in section.rows), gap=1)
     say("")
     say(f"Report: {found.report}")

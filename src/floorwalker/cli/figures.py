@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from rich.table import Column, Table
 
-from floorwalker.cli.display import out, plain, say
+from floorwalker.cli.display import say, show_table
 from floorwalker.data.clock import wall_clock
 from floorwalker.data.experiments import LABELS, Arm, Estimate, Experiment, ExperimentReport, Listing
 from floorwalker.data.traffic import Figures, Traffic
@@ -72,7 +71,7 @@ def show_report(report: ExperimentReport) -> None:
         if metric.difference.low is not None:
             rows.append(["", "", "", _bounds(metric.difference, f"+{form}"), _bounds(metric.lift, "+.1%")])
     _table([""], ["control", "treatment", "difference", "lift"], rows)
-    out.print()
+    say("")
     say(report.summary, "bold")
     if report.balance.ok and report.balance.share is not None:
         say(
@@ -81,13 +80,9 @@ def show_report(report: ExperimentReport) -> None:
 
 
 def _table(texts: Sequence[str], numbers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(
-        *texts, *(Column(name, justify="right") for name in numbers), box=None, header_style="dim", pad_edge=False
-    )
-    for row in rows:
-        table.add_row(*map(plain, row))
-    if table.rows:
-        out.print("", table)
+    if rows := list(rows):
+        say("")
+        show_table([*texts, *numbers], rows, len(numbers))
 
 
 def _figures(row: Figures) -> list[str]:

@@ -19,7 +19,7 @@ commands = typer.Typer()
 
 
 def _reading(name: str, metavar: str, help_: str) -> Any:
-    return Option(name, metavar=metavar, help=help_, rich_help_panel="If a file does not say")
+    return Option(name, metavar=metavar, help=help_)
 
 
 @commands.command("import")
@@ -27,7 +27,7 @@ def import_(
     folder: Folder,
     catalogs: Annotated[
         list[Path] | None,
-        Option("--catalog", help="Products: a Shopify or WooCommerce export, a Google feed, or our own columns."),
+        Option("--catalog", metavar="FILE", help="A Shopify or WooCommerce export, a Google feed, or our own columns."),
     ] = None,
     events: Annotated[
         list[Path] | None,
@@ -117,7 +117,7 @@ def show_events(report: EventsReport, name: str = "Events") -> None:
     if report.expired:
         say(f"{report.expired:,} are older than retention_days, and were left out.")
     if report.unmatched:
-        unknown = "name an item that is not in the catalog. They are kept in case it comes"
+        unknown = "name no product of the catalog, or several. They are kept in case that changes"
         say(f"Of all that were read, {report.unmatched:,} {unknown}.", "yellow")
     if report.ignored_columns:
         names = ", ".join(report.ignored_columns)
@@ -148,10 +148,10 @@ def check(folder: Folder, as_json: AsJson = False) -> None:
 def show_health(health: Health) -> None:
     for finding in health.findings:
         say(finding.text, "" if finding.ok else "yellow")
-    display.out.print("\nModels", style="bold")
+    display.heading("Models")
     for model in health.models:
         say(f"  {'yes' if model.ready else 'no '}  {model.name}: {model.reason}")
     if health.advice:
-        display.out.print("\nWhat to send next", style="bold")
+        display.heading("What to send next")
     for number, advice in enumerate(health.advice, 1):
         say(f"  {number}. {advice}")

@@ -82,17 +82,12 @@ def _most_unlike(shop: Shop, events: pl.DataFrame) -> dict[str, Results]:
 def show_tour(tour: Tour) -> None:
     display.say("This shop, its brands and its shoppers are simulated.")
     show_build(tour.build)
-    _heading(f'A typo mended: "{TYPO}"')
+    display.heading(f'A typo mended: "{TYPO}"')
     display.show_results(tour.typo)
     for user, found in tour.personal.items():
-        _heading(f'"{QUERY}" for the shopper {user}')
+        display.heading(f'"{QUERY}" for the shopper {user}')
         display.show_results(found)
-    _heading(f"Recommended for {next(iter(tour.personal))}")
+    display.heading(f"Recommended for {next(iter(tour.personal))}")
     display.show_results(tour.recommended)
-    _heading("Serve it, with its console:")
+    display.heading("Serve it, with its console:")
     display.say(f"  {tour.serve}")
-
-
-def _heading(text: str) -> None:
-    display.say("")
-    display.say(text, "bold cyan")
