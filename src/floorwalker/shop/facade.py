@@ -1,48 +1,32 @@
-"""`Shop`: import, build, search and recommend, over one folder."""
+"""`Shop`: import, build, change and report on one folder. Searching and recommending are in `floor`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from datetime import date, datetime
-from functools import cached_property
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import msgspec
 
 from floorwalker.data.builds import BuildReport, BuildStatus, SnapshotInfo
-from floorwalker.data.changes import Page
-from floorwalker.data.copies import Backup, Export, ExportFormat, Sharing
-from floorwalker.data.filters import Columns
+from floorwalker.data.copies import Backup, Export, ExportFormat, Restored, Sharing
 from floorwalker.data.health import Health
 from floorwalker.data.imports import CatalogReport, EventsReport, ImportOptions
-from floorwalker.data.overview import EvaluationStatus, Overview, ShopperRecord
+from floorwalker.data.overview import EvaluationStatus
 from floorwalker.data.requests import (
     Id,
     KeyName,
-    Kind,
-    RecommendRequest,
-    Request,
-    RerankRequest,
-    SearchRequest,
-    SuggestRequest,
-    UnderstandRequest,
     checked,
 )
-from floorwalker.data.results import Results, Understanding
 from floorwalker.data.settings import Settings
 from floorwalker.data.traffic import Traffic, TrafficRequest
-from floorwalker.search.answers import answer
-from floorwalker.search.facets import columns_of
-from floorwalker.search.overview import look_up, overview
-from floorwalker.search.shoppers import find_shoppers
 from floorwalker.shop import building, evaluating
-from floorwalker.shop.following import Follower
+from floorwalker.shop.floor import Floor
 from floorwalker.shop.merchandising import Merchandising
 from floorwalker.shop.schedule import kept_current
-from floorwalker.shop.showing import Shown, show
 from floorwalker.shop.traffic import ExperimentBook, report_traffic
 from floorwalker.store.folder import Folder
 from floorwalker.store.keys import Keys, read_keys, rotate_key
@@ -66,16 +50,8 @@ class _Rotation(msgspec.Struct):
     overlap_hours: Annotated[float, msgspec.Meta(ge=0, le=24 * 366)]
 
 
-class Shop:
+class Shop(Floor):
     """A shop in a folder, which the first import makes. Threads and processes may share one folder."""
-
-    def __init__(self, path: str | os.PathLike) -> None:
-        self.path = Path(path).absolute()
-
-    def __repr__(self) -> str:
-        return f"Shop({str(self.path)!r})"
-
-    # Data
 
     def import_catalog(
         self, source: Source, *, merge: bool = False, force: bool = False, **options: Unpack[ImportOptions]
@@ -198,6 +174,12 @@ class Shop:
 
         return backup(self._folder, path)
 
+    def restore(self, backup: str | os.PathLike, path: str | os.PathLike) -> Restored:
+        """Make a new folder from a backup, with this shop's erasures and keys, to serve in this shop's place."""
+        from floorwalker.shop.copying import restore
+
+        return restore(self._folder, backup, path)
+
     def export(self, path: str | os.PathLike, format: ExportFormat = "parquet") -> Export:
         """Write the catalog, events, shown pages and rules to a new folder, as files that can be imported."""
         from floorwalker.shop.copying import export
@@ -224,101 +206,6 @@ class Shop:
         """Pins, boosts, burying, hiding, redirects and synonyms. They hold from the next request, with no build."""
         return Merchandising(self._folder.log, self._follower.view)
 
-    # Requests
-
-    def search(
-        self,
-        query: str = "",
-        *,
-        user: str | None = None,
-        visitor: str | None = None,
-        filters: dict[str, Any] | None = None,
-        facets: Sequence[str] | None = None,
-        facet_query: str | None = None,
-        facet_limit: int = 1000,
-        sort: str | None = None,
-        limit: int = 10,
-        offset: int = 0,
-        search_id: str | None = None,
-        rewrite: bool = True,
-        product_type: bool = True,
-        personalize: bool = True,
-        prefix: bool = False,
-        fill: bool = True,
-        highlight: bool = False,
-        explain: bool = False,
-    ) -> Results:
-        """Find products, the ones that this shopper is likeliest to buy first. Nothing is logged."""
-        request = checked(
-            SearchRequest,
-            query=query, user=user, visitor=visitor, filters=filters, facets=facets or (),
-            facet_query=facet_query, facet_limit=facet_limit, sort=sort, limit=limit, offset=offset,
-            search_id=search_id, rewrite=rewrite, product_type=product_type, personalize=personalize,
-            prefix=prefix, fill=fill, highlight=highlight, explain=explain,
-        )  # fmt: skip
-        return self.answer(request)
-
-    def search_many(self, requests: Iterable[SearchRequest]) -> list[Results]:
-        """Answer several searches from one view. Those with the same query share their matching."""
-        view = self._follower.view()
-        return [answer(view, request) for request in requests]
-
-    def recommend(
-        self,
-        *,
-        user: str | None = None,
-        visitor: str | None = None,
-        item: str | None = None,
-        kind: Kind | None = None,
-        filters: dict[str, Any] | None = None,
-        limit: int = 10,
-        personalize: bool = True,
-        fill: bool = True,
-        explain: bool = False,
-    ) -> Results:
-        """In stock: `for-you` or `buy-again`, `similar` to or `bought-together` with an item, or `trending`."""
-        request = checked(
-            RecommendRequest,
-            user=user,
-            visitor=visitor,
-            item=item,
-            kind=kind,
-            filters=filters,
-            limit=limit,
-            personalize=personalize,
-            fill=fill,
-            explain=explain,
-        )
-        return self.answer(request)
-
-    def rerank(
-        self,
-        items: Sequence[str],
-        *,
-        query: str = "",
-        user: str | None = None,
-        visitor: str | None = None,
-        explain: bool = False,
-    ) -> Results:
-        """Order the candidates that another engine found."""
-        return self.answer(
-            checked(RerankRequest, items=items, query=query, user=user, visitor=visitor, explain=explain)
-        )
-
-    def understand(self, query: str) -> Understanding:
-        """The rewrite and the product type alone."""
-        return self.answer(checked(UnderstandRequest, query=query))
-
-    def suggest(self, query: str, *, limit: int = 5) -> list[str]:
-        """Phrases that complete what has been typed."""
-        return self.answer(checked(SuggestRequest, query=query, limit=limit))
-
-    def answer(self, request: Request) -> Any:
-        """Answer any of the typed requests."""
-        return answer(self._follower.view(), request)
-
-    # Traffic
-
     def analytics(
         self, *, days: int = 30, until: date | str | None = None, timezone: str = "UTC", limit: int = 20
     ) -> Traffic:
@@ -330,15 +217,6 @@ class Shop:
     def experiments(self) -> ExperimentBook:
         """A/B tests: `start`, `stop`, `list` and `report`."""
         return ExperimentBook(self._folder)
-
-    # For servers
-
-    def show(self, request: Request, *, in_experiment: bool = True, at: datetime | None = None) -> Shown:
-        """As `answer`, but in the shopper's arm of the running experiment, and with the page to give `log_pages`.
-
-        To replay past traffic, give the time that it was `at`, in UTC.
-        """
-        return show(self._follower, self._folder.log, request, in_experiment, at)
 
     def settings(self) -> Settings:
         return self._folder.settings()
@@ -358,37 +236,6 @@ class Shop:
         checked(_Customer, user=user, hours=hours)
         return sign(self.keys().token, user, hours)
 
-    def columns(self) -> Columns:
-        """The public columns that can be filtered, counted and sorted by."""
-        return columns_of(self._follower.view().snapshot.products)
-
-    def overview(self) -> Overview:
-        """The served snapshot's size, and the columns to filter and sort by."""
-        return overview(self._follower.view())
-
-    def products(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
-        """The public columns of the products, variants or SKUs that the catalog has, hidden ones too."""
-        return look_up(self._follower.view(), names)
-
-    def shoppers(self, prefix: str = "") -> list[ShopperRecord]:
-        """The busiest shoppers whose ids begin so, each with their latest actions."""
-        return find_shoppers(self._follower.view(), prefix)
-
-    def warm_up(self) -> None:
-        """Load the snapshot and its kernels, so that no request waits for them."""
-        self._follower.warm_up()
-
     def kept_current(self) -> AbstractContextManager[None]:
         """For a process that stays up: snapshots are refreshed, loaded and rebuilt in the background."""
         return kept_current(self._folder, self._follower)
-
-    def log_pages(self, pages: Sequence[Page]) -> None:
-        self._folder.log.append(pages)
-
-    @cached_property
-    def _folder(self) -> Folder:
-        return Folder(self.path)
-
-    @cached_property
-    def _follower(self) -> Follower:
-        return Follower(self._folder)
