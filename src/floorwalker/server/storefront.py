@@ -47,9 +47,12 @@ class Storefront:
         return [found for found, _ in shown]
 
     def record(self, caller: Caller, events: Sequence[Mapping[str, Any]]) -> EventsReport:
-        """Blocks until the events are on the disk."""
+        return self.store(caller, events if caller.is_admin else [_vouched(caller, event) for event in events])
+
+    def store(self, caller: Caller, events: Sequence[Mapping[str, Any]]) -> EventsReport:
+        """Events that have been vouched for. Blocks until they are on the disk."""
         self._rates.charge(caller.address, len(events) // EVENTS_PER_REQUEST)
-        report = self._shop.record(events if caller.is_admin else [_vouched(caller, event) for event in events])
+        report = self._shop.record(events)
         metrics.EVENTS.inc(report.added)
         return report
 

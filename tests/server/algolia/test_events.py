@@ -1,5 +1,6 @@
 """Insights events: which count as what, and for whom."""
 
+import json
 import time
 from datetime import datetime
 
@@ -65,6 +66,15 @@ def test_a_retry_is_stored_once(algolia):
     batch = [event(userToken="twice", **more) for more in ({"queryID": "q", "positions": [1]}, now)]
     assert [algolia.send(*batch).json()["message"] for _ in range(2)] == ["OK"] * 2
     assert len(rows(algolia.shop, "events", visitor="twice")) == 2
+
+
+def test_a_file_of_events_that_came_live_adds_nothing(algolia, tmp_path):
+    now = {"timestamp": int(time.time() * 1000)}
+    batch = [event(userToken="both", queryID="q", positions=[1]), event("view", userToken="both", **now)]
+    algolia.send(*batch).raise_for_status()
+    (tmp_path / "insights.jsonl").write_text("\n".join(json.dumps(each | now) for each in batch))
+    report = algolia.shop.import_events(tmp_path / "insights.jsonl")
+    assert (report.added, report.repeated) == (0, 2)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from litestar.exceptions import HTTPException
+from msgspec import UNSET
 
 from floorwalker.data.clock import wall_clock
 from floorwalker.data.errors import InputError
@@ -26,7 +27,7 @@ def record(storefront: Storefront, caller: Caller, events: list[Any]) -> None:
         if len(rows) > MAX_EVENTS:
             raise InputError(f"At most {MAX_EVENTS:,} objectIDs at once, over all the events")
     if rows:
-        storefront.record(caller, rows)
+        storefront.store(caller, rows)
     if faults:
         named = "; ".join(faults[:FAULTS_NAMED])
         raise HTTPException(status_code=422, detail=f"Refused {len(faults)} of {len(events)} events: {named}")
@@ -35,8 +36,8 @@ def record(storefront: Storefront, caller: Caller, events: list[Any]) -> None:
 def _rows(event: object, caller: Caller, now: datetime) -> list[dict[str, Any]]:
     from floorwalker.data.events import CLOCK_SKEW  # with Polars, which searching does not need
 
-    rows = insights_rows(event, now)
+    # Any page can write an authenticatedUserToken, so only the key says who the customer is.
+    rows = insights_rows(event, now, UNSET if caller.is_admin else caller.user)
     if rows and rows[0]["time"] > now + CLOCK_SKEW:
         raise InputError("its timestamp is in the future")
-    # Any page can write an authenticatedUserToken, so only the key says who the customer is.
-    return rows if caller.is_admin else [row | {"user": caller.user} for row in rows]
+    return [row | {"sender": caller.sender} for row in rows]
