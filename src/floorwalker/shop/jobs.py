@@ -25,7 +25,7 @@ Progress = Callable[[str, int, int], None]
 
 STARTING = "Starting"  # the stage between `start` and the new process taking the lock
 LONGEST_START = timedelta(minutes=2)
-PROGRESS_EVERY = 1.0  # seconds
+PROGRESS_EVERY, LONGEST_LETTING_GO = 1.0, 2.0  # seconds
 NICENESS = 10
 
 
@@ -96,11 +96,17 @@ class Job(Generic[S]):
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
+        """One that has just said that it is done may still hold the lock, and so may a refused `start`."""
+        deadline = time.monotonic() + LONGEST_LETTING_GO
         with ExitStack() as held:
-            try:
-                held.enter_context(self._folder.lock(self._name, blocking=False))
-            except Busy:
-                raise self._busy() from None
+            while True:
+                with suppress(Busy):
+                    held.enter_context(self._folder.lock(self._name, blocking=False))
+                    break
+                status = self._read()
+                if (status.state == "running" and not _is_starting(status)) or time.monotonic() > deadline:
+                    raise self._busy()
+                time.sleep(0.01)
             yield
 
     def _busy(self) -> Busy:
