@@ -85,6 +85,8 @@ def test_pandas_frames_give_the_same_model(model):
 def test_whole_numbers_and_their_strings_are_the_same_ids():
     model = MerrSvdpp().fit({"user": [1], "item": [7], "rating": [5]}, {"user": ["1", "2"], "item": ["8", "9"]})
     assert [item for item, _ in model.recommend(1)] == ["9"]
+    model = MerrSvdpp().fit(implicit={"user": [1.0, 2.0], "item": [8.0, 9.0]})
+    assert [item for item, _ in model.recommend(1)] == ["9"]
 
 
 def test_loading_and_scoring_import_no_fitting_libraries(model, tmp_path):

@@ -65,6 +65,8 @@ def _converted(column: pl.Series, frame: str) -> pl.Series:
         raise InputError(f"The column `{column.name}` of `{frame}` has empty values.")
     try:
         if column.name in ("user", "item"):
+            if column.dtype.is_float() and (column % 1 == 0).all():  # as pandas leaves whole numbers that had gaps
+                return column.cast(pl.Int64)
             return column if column.dtype.is_integer() else column.cast(pl.String)
         if column.name != "time":
             return column.cast(pl.Float32)
