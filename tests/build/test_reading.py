@@ -10,14 +10,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from floorwalker.build import words as bulk
-from floorwalker.build.fields import FIELDS, SPELT, length_factor, read_texts, saturate
+from floorwalker.build.columns import numbered, ranked, tidied
+from floorwalker.build.fields import FIELDS, ProductTexts
 from floorwalker.build.phrases import LONGEST_PHRASE, SHORT_TITLE, catalog_phrases
 from floorwalker.build.products import PRODUCT
-from floorwalker.build.progress import silently
+from floorwalker.build.reading import SPELT, length_factor, read_texts, saturate
 from floorwalker.build.terms import JOINT, TAIL_WEIGHT
 from floorwalker.data.settings import Settings
 from floorwalker.search.index import FORM, HEAD
-from floorwalker.text import Role, language_named, normalise
+from floorwalker.text import Role, fold, language_named, normalise
 
 PIECES = [
     *["sun", "hat", "sunhat", "Lamps", "lamp", "for", "in", "en", "de", "l'huile", "x", "tv", "京都茶", "茶", "Café"],
@@ -91,6 +92,11 @@ def test_columns_hold_the_words_keys_and_pairs_of_each_text(given_texts, languag
     assert all(list(language.pairs(words)) == list(pairs(words, language)) for words in expected)
 
 
+def texts_of(variants, language):
+    blanks = (pl.lit(None, pl.String).alias(name) for name in [*FIELDS, "sku"] if name not in variants.columns)
+    return ProductTexts(variants.with_columns(blanks), Settings(language=language))
+
+
 cells = st.lists(texts, min_size=1, max_size=2).map(JOINT.join)
 products = st.fixed_dictionaries({"title": cells, "tags": cells, "description": cells, "hidden": st.booleans()})
 
@@ -111,10 +117,9 @@ def test_the_index_is_that_of_the_plain_reader(rows, name, batch_bytes):
             if not rows[product]["hidden"]:
                 spellings.update({word.text for words in read[product] for word in words if word.role in SPELT})
 
-    blank = dict.fromkeys([*FIELDS, "sku"], "")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bulk, "BATCH_BYTES", batch_bytes)
-        reading = read_texts(pl.DataFrame([blank | row for row in rows]), Settings(language=name), {}, silently)
+        reading = read_texts(texts_of(pl.DataFrame(rows).with_row_index(PRODUCT), name), {})
     terms = reading.terms.to_list()
     found = {(terms[term], product): value for (term, product), value in reading.frequencies.todok().items()}
     assert found == pytest.approx({key: saturate(value) for key, value in frequencies.items()}, rel=1e-5)
@@ -123,12 +128,38 @@ def test_the_index_is_that_of_the_plain_reader(rows, name, batch_bytes):
     assert reading.spellings == spellings
 
 
-@given(st.lists(st.tuples(texts, st.booleans()), min_size=1, max_size=6), languages)
-def test_the_phrases_are_those_of_the_plain_reader(rows, language):
-    variants = pl.DataFrame(rows, ["title", "hidden"], orient="row").with_row_index(PRODUCT)
-    variants = variants.with_columns(brand=pl.lit(None, pl.String), category=pl.lit(None, pl.String))
-    expected = Counter(p for title, hidden in rows if not hidden for p in set(title_phrases(title, language)) if p)
-    assert dict(catalog_phrases(variants, language).select("phrase", "products").rows()) == expected
+variants = st.tuples(st.integers(0, 3), texts | st.just("sun hat"), st.booleans(), st.sampled_from([None, "A > Cap"]))
+
+
+@given(st.lists(variants, min_size=1, max_size=6), st.sampled_from(["english", "french"]), st.sampled_from([20, 999]))
+@example([(0, "sun hat", False, None), (0, "lamp", False, None), (1, "sun hat", False, "A > Cap")], "english", 20)
+def test_the_phrases_are_those_of_each_products_first_visible_variant(rows, name, batch_bytes):
+    schema = {PRODUCT: pl.Int32, "title": pl.String, "hidden": pl.Boolean, "category": pl.String}
+    frame, expected = pl.DataFrame(rows, schema, orient="row").sort(PRODUCT, maintain_order=True), Counter()
+    for _, title, _, category in frame.filter(hidden=False).unique(PRODUCT, keep="first").rows():
+        phrases = [*set(title_phrases(title, language_named(name))), category and "cap"]
+        expected.update((phrase, category and "Cap") for phrase in phrases if phrase and len(phrase.encode()) <= 100)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bulk, "BATCH_BYTES", batch_bytes)
+        found = catalog_phrases(texts_of(frame, name))
+    assert {(phrase, kind): count for phrase, kind, count, _ in found.rows()} == expected
+
+
+@given(st.lists(st.none() | texts, max_size=12))
+def test_texts_are_numbered_as_they_come_and_ranked_in_order(given_texts):
+    column = pl.Series(given_texts, dtype=pl.String)
+    distinct, in_order = list(dict.fromkeys(given_texts)), sorted(set(given_texts) - {None})
+    assert [part.to_list() for part in map(pl.Series, numbered(column))] == [
+        distinct,
+        [*map(distinct.index, given_texts)],
+    ]
+    ranks = [-1 if text is None else in_order.index(text) for text in given_texts]
+    assert [part.to_list() for part in map(pl.Series, ranked(column))] == [in_order, ranks]
+
+
+@given(st.lists(texts | st.text("Aa &;#3\t\n\x1fß"), max_size=6), st.sampled_from([fold, normalise]))
+def test_the_texts_that_skip_python_come_out_the_same(given_texts, tidy):
+    assert tidied(pl.Series(given_texts, dtype=pl.String), tidy).to_list() == list(map(tidy, given_texts))
 
 
 @pytest.mark.parametrize(

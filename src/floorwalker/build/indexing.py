@@ -11,8 +11,8 @@ from numba import njit
 from scipy import sparse
 
 from floorwalker.build.columns import strings_of
-from floorwalker.build.fields import Reading, fingerprints, product_texts, read_texts
-from floorwalker.build.progress import Progress, silently
+from floorwalker.build.fields import ProductTexts, fingerprints
+from floorwalker.build.reading import Reading, read_texts
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
@@ -20,49 +20,41 @@ from floorwalker.data.settings import Settings
 from floorwalker.rose import Speller
 from floorwalker.search.index import TextIndex
 from floorwalker.search.synonyms import spelt_in, stand_ins
-from floorwalker.text import LANGUAGES, Language, language_named
+from floorwalker.text import Language
 
 DESCRIPTORS = 12
 COMMONEST_DESCRIPTOR = 0.05  # share of the catalog
 
 
-def language_of(settings: Settings) -> Language:
-    if settings.language not in LANGUAGES:
-        raise InputError(f"settings.toml: the language must be one of {', '.join(sorted(LANGUAGES))}")
-    return language_named(settings.language)
-
-
-def build_index(variants: pl.DataFrame, settings: Settings, progress: Progress) -> TextIndex:
-    language, texts = language_of(settings), product_texts(variants, settings)
-    reading = read_texts(texts, settings, {}, progress)
+def build_index(texts: ProductTexts) -> TextIndex:
+    settings, language, n_products = texts.settings, texts.language, texts.cells.height
+    reading = read_texts(texts, {})
     terms, counts = IdMap.of(strings_of(reading.terms)), np.diff(reading.frequencies.indptr)
     synonyms = _synonyms(settings, language, terms, counts)
     reading.spellings.update(spelt_in(settings.synonyms, language))
     return TextIndex(
         settings.language,
-        texts.height,
+        n_products,
         terms,
         _postings(reading.frequencies),
         *_spelling_tables(reading.spellings),
         synonyms,
-        *_descriptors(reading, language, counts, texts.height),
-        fingerprints(variants, settings),
+        *_descriptors(reading, language, counts, n_products),
+        fingerprints(texts.variants, settings),
         reading.mean_lengths,
     )
 
 
-def reindex(
-    index: TextIndex, changed: np.ndarray, variants: pl.DataFrame, former: pl.DataFrame, settings: Settings
-) -> TextIndex:
-    """With new `variants` for the `changed` products, which rise. Those that it has already had the `former` ones."""
-    n_products = max(index.n_products, int(changed[-1]) + 1)
-    reading = read_texts(product_texts(variants, settings), settings, index.mean_lengths, silently)
+def reindex(index: TextIndex, changed: np.ndarray, texts: ProductTexts, former: ProductTexts) -> TextIndex:
+    """With new `texts` for the `changed` products, which rise. Those that it has already had the `former` ones."""
+    n_products, settings = max(index.n_products, int(changed[-1]) + 1), texts.settings
+    reading = read_texts(texts, index.mean_lengths)
     terms, postings, renumbered = _merged(index, reading, changed, n_products)
     counts = np.diff(postings.starts)
 
     spellings = Counter(dict(zip(index.spellings, index.spelling_counts.tolist(), strict=True)))
     spellings.update(reading.spellings)
-    spellings.subtract(read_texts(product_texts(former, settings), settings, {}, silently).spellings)
+    spellings.subtract(read_texts(former, {}).spellings)
     spelt, spelling_counts, speller = _spelling_tables(spellings)
 
     def patched(rows: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -83,7 +75,7 @@ def reindex(
         synonyms=_synonyms(settings, index.language, terms, counts),
         descriptors=patched(renumbered[index.descriptors], numbers[descriptors]),
         descriptor_weights=patched(index.descriptor_weights, weights),
-        fingerprints=patched(index.fingerprints, fingerprints(variants, settings)),
+        fingerprints=patched(index.fingerprints, fingerprints(texts.variants, settings)),
         mean_lengths=reading.mean_lengths,
     )
 

@@ -73,7 +73,7 @@ def _product_types(products: Products, phrases: pl.DataFrame, tallies: pl.DataFr
         "key", type=names, votes=pl.col("votes").cast(pl.Float64)
     )
     votes = pl.concat([by_catalog, by_shoppers]).group_by("key", "type").sum().sort("key", "type")
-    return ProductTypes.fit(votes["key"], votes["type"], votes["votes"])
+    return ProductTypes.fit(*(votes[name].to_list() for name in ("key", "type", "votes")))
 
 
 def _grades(part: Part) -> pl.DataFrame:

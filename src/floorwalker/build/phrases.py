@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from floorwalker.build.columns import numbered, strings_of, tidied
+from floorwalker.build.fields import ProductTexts
 from floorwalker.build.products import PRODUCT, product_types
 from floorwalker.build.words import Words, batches, keys_of
 from floorwalker.data.settings import Settings
@@ -17,7 +18,7 @@ from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
 from floorwalker.search.query import Query
 from floorwalker.search.snapshot import Suggestions
-from floorwalker.text import Language, Role, fold, normalise
+from floorwalker.text import Role, fold, normalise
 
 LONGEST_PHRASE = 3  # words of a title, ending at its head noun
 SHORT_TITLE = 6  # words; such a title is a phrase as it stands
@@ -25,16 +26,21 @@ MAX_PHRASES = 300_000
 MIDDLE_WEIGHT = 0.25  # of a suggestion whose typed part is not its beginning
 
 
-def catalog_phrases(variants: pl.DataFrame, language: Language) -> pl.DataFrame:
+def catalog_phrases(texts: ProductTexts) -> pl.DataFrame:
     """(`phrase`, `type`, `products`, `key`), for the commonest phrases of visible products."""
-    visible = variants.filter(~pl.col("hidden")).filter(pl.col(PRODUCT).is_first_distinct())
+    visible = texts.variants.filter(~pl.col("hidden")).filter(pl.col(PRODUCT).is_first_distinct())
     types, type_of = numbered(product_types(visible["category"]))
-    titles, title_of = numbered(visible["title"])
-    uses = sparse.csr_array((np.ones(visible.height, np.uint32), (title_of, type_of)), (len(titles), len(types)))
+    read = [words for words, _ in texts.titles.batches]
+    titles, title_of = numbered(pl.concat([visible["title"], *(words.texts for words in read)]))
+    cells, title_of = (title_of[: visible.height], type_of), title_of[visible.height :]
+    uses = sparse.csr_array((np.ones(visible.height, np.uint32), cells), (len(titles), len(types)))
+    # A title is read again for each other set of variants that has it, and must count once.
+    is_wanted = pl.Series(title_of).is_first_distinct().to_numpy()
+    uses = sparse.diags_array(is_wanted, dtype=np.uint32) @ uses[title_of]
     found, start = [], 0
-    for batch in batches(titles):
-        phrases, has = _title_phrases(batch, language)
-        counts = (has @ uses[start : (start := start + len(batch))]).tocoo()
+    for words in read:
+        phrases, has = _title_phrases(words)
+        counts = (has @ uses[start : (start := start + len(words.texts))]).tocoo()
         found.append(
             pl.DataFrame(
                 {"phrase": phrases.gather(counts.row), "type": types.gather(counts.col), "products": counts.data}
@@ -48,14 +54,17 @@ def catalog_phrases(variants: pl.DataFrame, language: Language) -> pl.DataFrame:
         pl.concat(found).filter(pl.col("phrase").str.len_bytes().is_between(1, 100)).group_by("phrase", "type").sum()
     )
     kept = counted.sort("products", "phrase", "type", descending=[True, False, False]).head(MAX_PHRASES)
-    return kept.with_columns(key=keys_of(kept["phrase"], language))
+    return kept.with_columns(key=keys_of(kept["phrase"], texts.language))
 
 
-def catalog_cache(variants: pl.DataFrame, phrases: pl.DataFrame) -> RobustCache:
-    """The catalog's phrases, and the pairs of words that several titles have."""
+def common_pairs(variants: pl.DataFrame) -> pl.DataFrame:
+    """(`phrase`, `products`), for the pairs of words that several visible titles have."""
     titles = variants.filter(~pl.col("hidden"))["title"].unique()
     pairs = pl.concat(map(_word_pairs, batches(titles))).group_by("phrase").sum()
-    pairs = pairs.filter(pl.col("products") > 1).sort("products", "phrase", descending=True).head(MAX_PHRASES)
+    return pairs.filter(pl.col("products") > 1).sort("products", "phrase", descending=True).head(MAX_PHRASES)
+
+
+def catalog_cache(pairs: pl.DataFrame, phrases: pl.DataFrame) -> RobustCache:
     known = pl.concat([pairs, phrases.group_by("phrase").agg(pl.sum("products")).sort("phrase")])
     return RobustCache.build(known["phrase"].to_list(), frequencies=known["products"].to_list())
 
@@ -71,9 +80,9 @@ def _word_pairs(titles: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"phrase": left + " " + right, "products": counts.astype(np.uint32)})
 
 
-def _title_phrases(titles: pl.Series, language: Language) -> tuple[pl.Series, sparse.csr_array]:
+def _title_phrases(words: Words) -> tuple[pl.Series, sparse.csr_array]:
     """The distinct phrases, and which titles have each: a matrix of shape (phrases, titles)."""
-    words, step = Words(titles, language), 1 if language.head_first else -1
+    titles, step = words.texts, 1 if words.language.head_first else -1
     short = np.flatnonzero(np.diff(words.starts) <= SHORT_TITLE)
     found, owners = [tidied(titles.gather(short), normalise)], [short]
     # A place before the first word, or after the last, reads what is appended here.

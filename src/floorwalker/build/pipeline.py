@@ -14,11 +14,12 @@ import polars as pl
 
 from floorwalker.build.arrivals import note_arrivals
 from floorwalker.build.blend import DEFAULT, LEAST_CASES, next_choices, train_blend
-from floorwalker.build.indexing import build_index, language_of
+from floorwalker.build.fields import ProductTexts
+from floorwalker.build.indexing import build_index
 from floorwalker.build.learning import learn, learn_factors
 from floorwalker.build.lessons import prepare_lessons
 from floorwalker.build.log import Log, Part, gathered
-from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases
+from floorwalker.build.phrases import build_suggestions, catalog_cache, catalog_phrases, common_pairs
 from floorwalker.build.products import build_products, public_variants
 from floorwalker.build.progress import Progress, silently
 from floorwalker.build.queries import QueryKeys, good_queries
@@ -48,12 +49,12 @@ class Builder(Generic[L]):
         self.settings, self.progress, self.workers = settings, progress, workers
         progress("Indexing the catalog", 0, 1)
         variants = public_variants(catalog, settings)
-        language = language_of(settings)
         with uncollected(), ThreadPoolExecutor() as beside:  # Polars and the kernels release the GIL
-            phrases = beside.submit(catalog_phrases, variants, language)
-            products = beside.submit(build_products, variants)
-            cache = beside.submit(lambda: catalog_cache(variants, phrases.result()))
-            self.index = build_index(variants, settings, progress)
+            products, pairs = beside.submit(build_products, variants), beside.submit(common_pairs, variants)
+            texts = ProductTexts(variants, settings, progress)
+            phrases = beside.submit(catalog_phrases, texts)
+            cache = beside.submit(lambda: catalog_cache(pairs.result(), phrases.result()))
+            self.index = build_index(texts)
         self.products, self.phrases, self.cache = products.result(), phrases.result(), cache.result()
         self.everything, self.activity = log, log.trusted()
 

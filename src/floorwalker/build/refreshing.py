@@ -9,12 +9,11 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.arrivals import note_additions
-from floorwalker.build.fields import fingerprints
+from floorwalker.build.fields import ProductTexts, fingerprints
 from floorwalker.build.indexing import build_index, reindex
 from floorwalker.build.phrases import build_suggestions, catalog_phrases
 from floorwalker.build.popularity import USUAL_REPEAT_RATE
 from floorwalker.build.products import PRODUCT, build_products, public_variants
-from floorwalker.build.progress import silently
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.catalog import PRODUCT_ID, product_numbers
 from floorwalker.data.ids import UNKNOWN
@@ -40,15 +39,15 @@ def refreshed(snapshot: Snapshot, catalog: pl.DataFrame, settings: Settings) -> 
 
     is_edited = fingerprints(variants, settings)[: len(snapshot.products)] != snapshot.index.fingerprints
     is_changed = np.append(is_edited, np.ones(n_added, np.bool_))
-    changed = variants.filter(is_changed[products.product_of])
     index, suggestions = snapshot.index, snapshot.suggestions
+    changed = ProductTexts(variants.filter(is_changed[products.product_of]), settings)
     if is_changed.mean() > MOST_MERGED or settings.searchable != snapshot.settings.searchable:
-        index = build_index(variants, settings, silently)
-    elif changed.height:
-        former = _variants_in(snapshot.products, is_edited.nonzero()[0], variants)
-        index = reindex(index, is_changed.nonzero()[0], changed, former, settings)
-    if changed.height:
-        suggestions = _offering(suggestions, changed, index, settings)
+        index = build_index(changed if is_changed.all() else ProductTexts(variants, settings))
+    elif is_changed.any():
+        former = ProductTexts(_variants_in(snapshot.products, is_edited.nonzero()[0], variants), settings)
+        index = reindex(index, is_changed.nonzero()[0], changed, former)
+    if is_changed.any():
+        suggestions = _offering(suggestions, changed, index)
 
     snapshot = replace(snapshot, products=products, index=index, suggestions=suggestions, settings=settings)
     if not n_added:
@@ -80,18 +79,18 @@ def _variants_in(products: Products, numbers: np.ndarray, like: pl.DataFrame) ->
     ).with_columns(pl.Series(PRODUCT, products.product_of[rows]), hidden=products.hidden[rows])
 
 
-def _offering(old: Suggestions, variants: pl.DataFrame, index: TextIndex, settings: Settings) -> Suggestions:
+def _offering(old: Suggestions, texts: ProductTexts, index: TextIndex) -> Suggestions:
     """With the phrases of some more products. Those that no longer lead anywhere are dropped as they are served."""
 
     def is_new(phrase: str) -> bool:
         same = range(*old.endings.places_for([phrase, phrase + "\0"]))
         return all(old.phrases[old.phrase_of[ending]] != phrase for ending in same)
 
-    phrases = catalog_phrases(variants, index.language)
+    phrases = catalog_phrases(texts)
     phrases = phrases.filter(pl.Series(map(is_new, phrases["phrase"]), dtype=pl.Boolean))
     if phrases.is_empty():
         return old
-    new = build_suggestions(phrases, _NO_QUERIES, index, settings)
+    new = build_suggestions(phrases, _NO_QUERIES, index, texts.settings)
     places = old.endings.places_for(new.endings)
     return Suggestions(
         old.phrases.inserted(np.full(len(new.phrases), len(old.phrases)), new.phrases),

@@ -33,7 +33,7 @@ class Words:
     """`Language.words` of each text. Text `t` has the places from `starts[t]` to `starts[t + 1]`."""
 
     def __init__(self, texts: pl.Series, language: Language) -> None:
-        self.language = language
+        self.texts, self.language = texts, language
         stretches = tidied(texts, fold).str.extract_all(STRETCH)
         distinct, picks = numbered(stretches.explode(empty_as_null=False))
         number_of: dict[Word, int] = defaultdict(count().__next__)

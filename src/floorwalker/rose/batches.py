@@ -1,6 +1,6 @@
 """Check what a caller gives, and turn it into the lines that a cache stores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from floorwalker.data.errors import InputError
-from floorwalker.rose.characters import MAX_LENGTH, NEWLINE, SPACE
+from floorwalker.rose.characters import MAX_LENGTH, NEWLINE, SPACE, key_of
 from floorwalker.rose.machine import allocating
 from floorwalker.text import normalise
 
@@ -82,18 +82,30 @@ def _lines(queries: list[str], payloads: list[Any] | None, most_bytes: int) -> n
     if payloads is not None:
         lines = list(map(_line, queries, payloads))
     else:
-        # Most queries are their own line, and are spared the trip through Python.
-        regular = _regular_lines(text)
-        if len(regular) == len(queries) and regular.all():
+        if not (odd := _irregular(queries, text)):
             return text
         lines = queries.copy()
-        for i in np.flatnonzero(~regular).tolist() if len(regular) == len(queries) else range(len(queries)):
+        for i in odd:
             lines[i] = _line(queries[i], None)
     text = _joined(lines, "queries")
     # One such entry could push most others out.
     if len(text) > most_bytes and np.diff(np.flatnonzero(text == NEWLINE), prepend=-1).max() > most_bytes:
         raise InputError(f"A query with its payload may take an eighth of the budget: {most_bytes} bytes.")
     return text
+
+
+def keys_of(queries: list[str]) -> list[str]:
+    """`key_of` each query, as text."""
+    keys = queries.copy()
+    for i in _irregular(queries, _joined(queries, "queries")):
+        keys[i] = key_of(queries[i]).decode()
+    return keys
+
+
+def _irregular(queries: list[str], text: np.ndarray) -> Sequence[int]:
+    """The places of those that may not be normalised. Most queries are, and are spared the trip through Python."""
+    regular = _regular_lines(text)
+    return np.flatnonzero(~regular).tolist() if len(regular) == len(queries) else range(len(queries))
 
 
 def _line(query: str, payload: Any) -> str:

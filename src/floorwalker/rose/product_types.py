@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,7 +15,7 @@ from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
 from floorwalker.rose import folders, lookups
-from floorwalker.rose.batches import amounts, strings
+from floorwalker.rose.batches import amounts, keys_of, strings
 from floorwalker.rose.budget import MAX_BUDGET
 from floorwalker.rose.cache import RobustCache
 from floorwalker.rose.characters import key_of
@@ -56,7 +57,7 @@ class ProductTypes:
     def fit(cls, queries: Iterable[str], types: Iterable[str], weights: Iterable[float] | None = None) -> Self:
         """Learn from queries or phrases and their types. One may come many times, with different types."""
         queries = strings(queries, "queries")
-        keys = [key_of(query).decode() for query in queries]
+        keys = keys_of(queries)
         types, weights = strings(types, "types"), amounts(weights, "weights", len(keys))
         if len(types) != len(keys):
             raise InputError("There must be one type for each query.")
@@ -119,8 +120,9 @@ class ProductTypes:
 
 def _numbered(values: list[str]) -> tuple[list[str], np.ndarray]:
     """The distinct values, and each value's place among them."""
-    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    return list(numbers), np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
+    number_of: dict[str, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(number_of.__getitem__, values), np.int64, len(values))
+    return list(number_of), numbers
 
 
 def _shares(rows: np.ndarray, types: np.ndarray, weights: np.ndarray, n_rows: int) -> Sparse:
