@@ -25,6 +25,7 @@ SAVED = {
     "separator hint": "sep=,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
+    "closed rows": CLEAN.replace("true", "true,").replace("false", "false,"),
     "row numbers": ',id,title,price,in_stock\n0,0042,"Desk, oak",1290.5,True\n1,42,Lamp,35,False\n',
     "spaces": 'id, title, price, in_stock\n0042, "Desk, oak", 1290.5, true\n42, "Lamp", 35 , false\n',
     "full width": CLEAN.replace("1290.5", "１２９０．５"),
@@ -98,6 +99,21 @@ def test_blocks_may_end_anywhere(tmp_path_factory, titles, block):
     with patch.object(delimited, "BLOCK", block):
         table = read_table(path)
     assert (table.frame["title"].to_list(), table.rows.to_list()) == (titles, list(range(2, len(titles) + 2)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("1,Lamp,12,50,\n2,Vase,9,\n", [9]),
+        ("1,Lamp, tall,,\n2,Vase,9,red\n", [9]),
+        ("1,Lamp,12,50,,\n2,Vase,9,,\n", [9]),  # every row ends with a comma
+        ("1,Lamp,12,50,\n2,Vase,9,90,\n", []),
+    ],
+)
+def test_an_unquoted_comma_is_not_hidden_by_an_empty_last_cell(tmp_path, rows, kept):
+    catalog, problems = catalog_of(written(tmp_path, "id,title,price,color\n" + rows))
+    assert catalog["price"].to_list() == kept
+    assert problems[0].startswith("row 2: it has") and "quotes around any cell that holds a ','" in problems[0]
 
 
 def test_a_quote_that_never_closes_costs_one_row(tmp_path):

@@ -45,3 +45,8 @@ def test_dates_are_read_from_their_values(tmp_path):
     time = datetime(2025, 2, 1, 9, 30, 5)
     events, _ = events_of(workbook(tmp_path, Log=[["time", "event", "item"], [time, "view", 42]]))
     assert events.select("time", "item").rows() == [(time, "42")]
+
+
+def test_numbers_and_text_in_one_column_are_each_read_as_what_they_are(tmp_path):
+    rows = [["id", "title", "price"], [1, "Nail", 1.299], [2, "Mug", "12,50"], [3, "Desk", "1.299"], [4, "Rug", 80]]
+    assert catalog_of(workbook(tmp_path, Stock=rows))[0]["price"].to_list() == [1.299, 12.5, 1299, 80]

@@ -7,6 +7,7 @@ from datetime import datetime
 import pandas as pd
 import polars as pl
 import pytest
+from readers.reading import catalog_of
 
 from floorwalker import InputError
 from floorwalker.data.catalog import clean_catalog
@@ -146,3 +147,14 @@ def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
 def test_an_unusable_source(source, cause):
     with pytest.raises(InputError, match=cause):
         read_table(source)
+
+
+@pytest.mark.parametrize("names", [("id", "title", "price"), ("Handle", "Title", "Variant Price")])
+def test_a_typed_number_is_not_spelled_like_the_text_beside_it(names):
+    def prices(*cells):
+        records = [dict(zip(names, (f"p{n}", "Mug", cell), strict=True)) for n, cell in enumerate(cells)]
+        return catalog_of(records)[0]["price"].to_list()
+
+    assert prices(1.299, "12,50", "1.299", 3, None) == [1.299, 12.5, 1299, 3, None]
+    with pytest.raises(InputError, match=r"row 2: price '1\.299' is ambiguous"):
+        prices(9.5, "1.299")

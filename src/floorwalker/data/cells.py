@@ -21,14 +21,17 @@ EXACT_IN_A_FLOAT = 2**53
 
 
 def column_of(name: str, values: list[Any] | np.ndarray) -> pl.Series:
-    """Values of one type keep it. Mixed ones become text, so 42 may stand beside "0042". Nested ones stay objects."""
+    """Values of one type keep it. Mixed ones become text, so 42 may stand beside "0042".
+
+    Nested ones stay objects. So do floats among text, since the text 1.299 may be 1,299 and the float cannot.
+    """
     if isinstance(values, np.ndarray):
         return pl.Series(name, values, nan_to_null=True)
     kinds = frozenset(map(type, values)) - {NoneType}
     if not kinds <= _PLAIN:
         values = msgspec.to_builtins(values, enc_hook=_plain)
         kinds = frozenset(map(type, values)) - {NoneType}
-    if not kinds <= _PLAIN:
+    if not kinds <= _PLAIN or ({float, str} <= kinds and any(map(_is_float, values))):
         return pl.Series(name, values, pl.Object)
     if kinds in _ALIKE and (int not in kinds or max(map(abs, filter(None, values)), default=0) < EXACT_IN_A_FLOAT):
         return pl.Series(name, values, _ALIKE[kinds])
@@ -45,6 +48,10 @@ def as_text(value: Any) -> str | None:
 
 def is_nested(value: Any) -> bool:
     return isinstance(value, list | tuple | dict)
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, float) and value == value  # NaN is how pandas leaves text out
 
 
 def _plain(value: Any) -> Any:

@@ -88,18 +88,23 @@ class Table(Rows):
         if name not in self:
             return self._nulls(name, pl.Float64())
         cells = self._columns[name]
-        if cells.dtype.is_integer():
-            return cells.cast(pl.Float64)
-        if cells.dtype == pl.Float64:
-            self.refuse(cells.is_infinite(), "is not a number", name)
-            return cells.fill_nan(None)
-        large &= not cells.dtype.is_numeric()
-        cells = self.optional_text(name)  # a Float32 comes this way too, so that 19.99 stays 19.99
-        numbers, ambiguous = read_numbers(cells, large, self.spelling)
+        if cells.dtype.is_numeric():
+            numbers = _as_floats(cells)
+            self.refuse(numbers.is_infinite(), "is not a number", name)
+            return numbers
+        typed, cells = self._typed_numbers(name), self.optional_text(name)
+        numbers, ambiguous = read_numbers(cells.set(typed.is_not_null(), None), large, self.spelling)
+        numbers = numbers.fill_null(typed)
         mend = self.hint("Name the decimal mark with --decimal . or --decimal ,") or ". Write 1234 or 1.2340"
         self._doubt(ambiguous, f"its mark may stand for decimals or thousands{mend}", name)
         self.refuse(cells.is_not_null() & ~numbers.is_finite().fill_null(False), "is not a number", name)
         return numbers
+
+    def _typed_numbers(self, name: str) -> pl.Series:
+        """The floats among a column's text. They have no spelling, and say nothing of the text's."""
+        if (cells := self._columns[name]).dtype != pl.Object:
+            return self._nulls(name, pl.Float64())
+        return pl.Series(name, [cell if isinstance(cell, float) else None for cell in cells], pl.Float64).fill_nan(None)
 
     def flag(self, name: str) -> pl.Series:
         cells = self.optional_text(name)
@@ -131,12 +136,14 @@ class Table(Rows):
         """A column of the shop's own: numbers, flags, lists of texts or, whatever else it holds, text."""
         cells = self._columns[name]
         if cells.dtype.is_numeric():
-            return cells if cells.dtype.is_integer() else cells.cast(pl.String).cast(pl.Float64).fill_nan(None)
+            return cells if cells.dtype.is_integer() else _as_floats(cells)
         if cells.dtype in (pl.Boolean, pl.Null):
             return cells
         if not (cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary)):
             return self.text(name)
         values = cells.to_list()
+        if cells.dtype == pl.Object and not any(map(is_nested, values)):
+            return self.text(name)
         if all(cell is None or (isinstance(cell, list | tuple) and not any(map(is_nested, cell))) for cell in values):
             return self.texts(name, ",")
         return pl.Series(name, list(map(as_text, values)), pl.String)
@@ -149,3 +156,9 @@ class Table(Rows):
 
     def _nulls(self, name: str, dtype: pl.DataType) -> pl.Series:
         return pl.Series(name, [None], dtype).new_from_index(0, self.frame.height)
+
+
+def _as_floats(numbers: pl.Series) -> pl.Series:
+    """A Float32 goes through text, so that 19.99 stays 19.99."""
+    is_exact = numbers.dtype.is_integer() or numbers.dtype == pl.Float64
+    return (numbers if is_exact else numbers.cast(pl.String)).cast(pl.Float64).fill_nan(None)

@@ -1,6 +1,7 @@
 """CSV and its kin, with any common separator and perhaps a title above the header."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
@@ -17,6 +18,7 @@ from floorwalker.readers.reading import Reading
 
 SEPARATORS = ",;\t|"
 BLOCK, LONGEST_HEADER = 2**23, 2**17  # characters
+_SPLIT_NUMBER = re.compile(r"\d,\d\d")
 
 
 def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
@@ -57,6 +59,7 @@ class _Rows:
     def __init__(self, lines: Lines, separator: str, width: int, number: int, reading: Reading) -> None:
         self._lines, self._reading = lines, reading
         self._separator, self._width, self._number = separator, width, number
+        self._widest: int | None = None  # how many cells a row may have, as the first rows show
         self._schema = {str(place): pl.String for place in range(width)}
         mark = f"\\x{ord(separator):02x}"
         self._well_formed = rf'\A(?:(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)(?:{mark}|\r?\n))*\z'
@@ -72,11 +75,34 @@ class _Rows:
             text = self._separator.join(self._schema) + "\n" + block
             cells = pl.read_csv(text.encode(), separator=self._separator, schema=self._schema)
             self._number += cells.height
+            self._widest = self._widest or self._width
             return cells, range(self._number - cells.height + 1, self._number + 1)
         return None
 
     def one_by_one(self, block: str) -> tuple[pl.DataFrame, list[int]]:
-        lines, rows, numbers = split(block), [], []
+        found, rows, numbers = list(self._split(block)), [], []
+        self._widest = self._widest or self._habit([cells for _, cells, _ in found])
+        for number, cells, text in found:
+            if len(cells) > self._widest or "".join(cells[self._width :]).strip():
+                self._reading.reject(number, self._misfit(cells), text)
+            else:
+                rows.append((cells + [""] * self._width)[: self._width])
+                numbers.append(number)
+        return pl.DataFrame(rows, schema=self._schema, orient="row"), numbers
+
+    def _habit(self, rows: list[list[str]]) -> int:
+        """Some programs end every row with a separator. An unquoted 12,50 before an empty last cell looks the same."""
+        least = min((len(cells) for cells in rows if len(cells) >= self._width), default=self._width)
+        narrowest = (",".join(cells) for cells in rows if len(cells) == least)
+        return self._width if self._separator == "," and all(map(_SPLIT_NUMBER.search, narrowest)) else least
+
+    def _misfit(self, cells: list[str]) -> str:
+        mend = f"Put quotes around any cell that holds a {self._separator!r}"
+        return f"it has {len(cells)} cells but the header has {self._width}. {mend}"
+
+    def _split(self, block: str) -> Iterator[tuple[int, list[str], str]]:
+        """The number, cells and text of each row that is not empty."""
+        lines = split(block)
         place = doubted = 0
         while place < len(lines):
             # After a quote that never closed, the lines that it ran over are each read alone.
@@ -89,19 +115,18 @@ class _Rows:
             try:
                 cells, taken = next(reader), reader.line_num
                 cause = f"it has {len(cells)} cells but the header has {self._width}"
-                is_good = not "".join(cells[self._width :]).strip() and not (is_alone and 1 < len(cells) < self._width)
+                is_good = not (is_alone and 1 < len(cells) < self._width)
             except csv.Error as error:
                 doubted, taken, cause = max(doubted, place + reader.line_num - 1), 1, str(error)
                 # Tab-separated feeds seldom quote, so a title may well begin with a quotation.
                 cells = lines[place].rstrip("\r\n").split("\t")
                 is_good = self._separator == "\t" and len(cells) == self._width
+            text = "".join(lines[place : place + taken])
             if not is_good:
-                self._reading.reject(self._number, f"{cause}. Check its quotes", "".join(lines[place : place + taken]))
-            elif any(cells):
-                rows.append((cells + [""] * self._width)[: self._width])
-                numbers.append(self._number)
+                self._reading.reject(self._number, f"{cause}. Check its quotes", text)
+            elif any(map(str.strip, cells)):
+                yield self._number, cells, text
             place += taken
-        return pl.DataFrame(rows, schema=self._schema, orient="row"), numbers
 
     def _from(self, lines: list[str], start: int) -> Iterator[str]:
         """The lines that one row may take. It may run on past its block."""

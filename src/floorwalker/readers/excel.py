@@ -2,16 +2,20 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, NamedTuple
 
 import fastexcel
 import polars as pl
 
+from floorwalker.data.cells import column_of
 from floorwalker.data.errors import InputError
 from floorwalker.data.table import Table
 from floorwalker.readers.headers import HEADER_WITHIN, Cells, check_header, likeness, under
 from floorwalker.readers.reading import BATCH, Reading
 from floorwalker.readers.workbooks import checked_copy
+
+_MARKED = r"^\D{0,4}\d{1,3}[.,]\d{3}\D{0,4}$"  # for decimals, or for thousands
 
 
 class _Header(NamedTuple):
@@ -26,8 +30,11 @@ def read_excel(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     try:
         book = fastexcel.read_excel(checked_copy(file, reading.name))
         header = _choose_sheet(book, reading)
-        sheet = book.load_sheet(header.sheet, header_row=None, skip_rows=header.number, schema_sample_rows=None)
-        cells = pl.DataFrame([_whole(column) for column in sheet.to_polars()])
+        load = partial(book.load_sheet, header.sheet, header_row=None, skip_rows=header.number)
+        cells = pl.DataFrame([_whole(column) for column in load(schema_sample_rows=None).to_polars()])
+        if doubtful := [column for column in cells if column.dtype == pl.String and column.str.contains(_MARKED).any()]:
+            flags = load(dtypes="boolean").to_polars()  # the library reads a number as a flag, and text as null
+            cells = cells.with_columns(_mixed(column, flags[column.name].is_not_null()) for column in doubtful)
     except fastexcel.FastExcelError as error:
         raise InputError(f"{reading.name}: {str(error).splitlines()[0]}") from None
     check_header(header.cells, header.number, reading)
@@ -60,3 +67,11 @@ def _whole(cells: pl.Series) -> pl.Series:
     """Excel has only floats."""
     is_whole = cells.dtype == pl.Float64 and ((cells % 1 == 0) & (cells.abs() < 2**53)).all()
     return cells.cast(pl.Int64) if is_whole else cells
+
+
+def _mixed(cells: pl.Series, is_number: pl.Series) -> pl.Series:
+    """The library makes text of the numbers in a column that has any text. Here they are numbers again."""
+    numbers = cells.set(~is_number, None).cast(pl.Float64, strict=False)
+    numbers = numbers.set(numbers % 1 == 0, None)  # a whole number reads the same as text
+    values = [text if number is None else number for text, number in zip(cells, numbers, strict=True)]
+    return column_of(cells.name, values)

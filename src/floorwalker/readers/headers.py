@@ -32,11 +32,12 @@ def under(header: Cells, cells: pl.DataFrame, numbers: Numbers, reading: Reading
     """Columns with no name are left out."""
     named = {name: column for column, name in zip(cells, header, strict=False) if name and name.strip()}
     # Files that were joined end to end repeat their header.
-    is_header = pl.repeat(bool(named), cells.height, eager=True)
+    is_text = bool(named) and all(column.dtype == pl.String for column in named.values())
+    is_header = pl.repeat(is_text, cells.height, eager=True)
     for name, column in named.items():
         if not is_header.any():
             break
-        is_header &= column.cast(pl.String).str.strip_chars_start("\ufeff ").eq_missing(name.lstrip())
+        is_header &= column.str.strip_chars_start("\ufeff ").eq_missing(name.lstrip())
     frame, rows = pl.DataFrame(named), pl.Series(numbers, dtype=pl.Int64)
     if is_header.any():
         frame, rows = frame.filter(~is_header), rows.filter(~is_header)

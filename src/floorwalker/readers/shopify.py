@@ -58,6 +58,8 @@ def products(table: Table) -> Table:
     )
     # An apostrophe keeps a spreadsheet from taking a code for a number.
     rows = rows.with_columns(pl.col(name).str.strip_prefix("'") for name in ("sku", "barcode") if name in rows)
+    if price := next((name for name in ("price", "variant_price") if name in table), None):
+        rows = rows.with_columns(price=table.frame[price])  # as text, a typed 1.299 could be taken for 1,299
     return remade(table, _translated(replace(table, frame=rows)), is_variant)
 
 
