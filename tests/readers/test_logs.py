@@ -12,7 +12,8 @@ from readers.exports import GA4, UBI, ga4
 from readers.reading import events_of, joined, written
 
 from floorwalker import InputError, Shop
-from floorwalker.readers import delimited
+from floorwalker.data.insights import insights_rows
+from floorwalker.readers import delimited, json_records
 
 PLANTED = {("parka", "a", 1, True, False, False), ("parka", "b", 2, True, True, True)}
 
@@ -195,3 +196,22 @@ def test_a_return_in_a_table_of_orders_is_no_purchase(tmp_path):
 def test_a_code_that_was_wrapped_for_a_spreadsheet_is_unwrapped(tmp_path):
     rows = "".join(f"2025-01-13,view,{item}\n" for item in ('="0042"', '"=""007"""', '\'="x"'))
     assert events_of(written(tmp_path, "time,event,item\n" + rows))[0]["item"].to_list() == ["0042", "007", '="x"']
+
+
+def test_ga4_lines_give_the_same_once_the_format_is_known(tmp_path, monkeypatch):
+    rows = [*GA4, GA4[2] | {"items": "a"}, {"_source": GA4[2]}, *GA4]
+    path = written(tmp_path, written(tmp_path, rows).read_text().replace("\n", "\n\n", 3))
+    whole, problems = events_of(path)
+    monkeypatch.setattr(json_records, "BLOCK", 1500)
+    in_blocks, found = events_of(path)
+    assert in_blocks.equals(whole) and found == problems and problems[0].startswith(f"row {len(GA4) + 4}: Expected")
+
+
+def test_an_insights_event_is_known_again_however_a_warehouse_wrote_it(tmp_path):
+    sent = {"eventType": "conversion", "eventSubtype": "purchase", "userToken": "v", "authenticatedUserToken": "u"}
+    sent |= {"objectIDs": ["7"], "objectData": [{"price": "9.5"}]}
+    shop, noon = Shop(tmp_path), 1740830400000
+    shop.import_events(insights_rows(sent, datetime(2025, 3, 1, 12, 0, 1), None))  # as the server stores it
+    written_again = sent | {"objectIDs": [7], "objectData": [{"price": 9.5}], "timestamp": noon}
+    report = shop.import_events([written_again, written_again | {"timestamp": noon + 3_600_000}])
+    assert (report.added, report.repeated) == (1, 1)

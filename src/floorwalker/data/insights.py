@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from floorwalker.data.changes import digest
 from floorwalker.data.errors import InputError
+from floorwalker.data.history import user_key, visitor_key
 
 MAX_PRODUCTS = 200  # in one event; Algolia takes 20
 MOST_VIEWED = 3  # a view of more products at once is of a list
@@ -44,8 +45,13 @@ class _Event(msgspec.Struct, rename="camel"):
     filters: list[str] | None = None
 
 
-def insights_rows(event: object, received: datetime | None = None) -> list[dict[str, Any]]:
-    """A row for each product that a shopper acted on. An event without a timestamp happened when it was `received`."""
+def insights_rows(
+    event: object, received: datetime | None = None, vouched: str | UnsetType | None = UNSET
+) -> list[dict[str, Any]]:
+    """A row for each product that a shopper acted on. An event without a timestamp happened when it was `received`.
+
+    The customer is the event's own claim, unless one is `vouched` for in its place, or None is.
+    """
     if isinstance(event, dict) and event.get("eventType") == "instantsearch":
         return []  # telemetry
     try:
@@ -60,26 +66,26 @@ def insights_rows(event: object, received: datetime | None = None) -> list[dict[
     if time is None:
         raise InputError("it has no timestamp")
 
-    identity = _identity(given, time)
-    user, token = _text(given.authenticated_user_token), _text(given.user_token)
+    claimed, token = _text(given.authenticated_user_token), _text(given.user_token)
+    user = claimed if vouched is UNSET else vouched
+    visitor = None if token == claimed else token  # a customer's id can be guessed, so it names no browser
     lines = [line or _Line() for line in _one_each(given, given.object_data, "objectData")]
-    positions = _one_each(given, given.positions, "positions")
-    return [
+    rows = [
         {
-            "event_id": f"{identity}-{number}",
-            "time": time,
-            "user": user,
-            "visitor": None if token == user else token,  # a customer's id can be guessed, so it names no browser
             "event": kind,
             "search_id": _text(line.query_id) or _text(given.query_id),
             "item": str(item),
             "position": position,
-            "order_id": identity if kind == "purchase" else None,
             "quantity": _amount(line.quantity),
             "price": _amount(line.price),
         }
-        for number, (item, position, line) in enumerate(zip(given.items, positions, lines, strict=True))
+        for item, position, line in zip(given.items, _one_each(given, given.positions, "positions"), lines, strict=True)
     ]
+    # The browser comes first, since a file believes the claim of a customer and the server may not.
+    whose = visitor_key(visitor) if visitor else user and user_key(user)
+    identity = digest(repr((whose, _occasion(given, time, whose), given.event_name, rows)))
+    common = {"time": time, "user": user, "visitor": visitor, "order_id": identity if kind == "purchase" else None}
+    return [row | common | {"event_id": f"{identity}-{number}"} for number, row in enumerate(rows)]
 
 
 def _kind(event: _Event) -> str | None:
@@ -95,13 +101,14 @@ def _kind(event: _Event) -> str | None:
     return "purchase" if event.event_subtype == "purchase" else "cart"
 
 
-def _identity(event: _Event, time: datetime) -> str:
-    """Events have no id, so a retry is known by its content.
+def _occasion(event: _Event, time: datetime, whose: str | None) -> str:
+    """Events have no id, so a repeat is the same content on the same occasion: a search, or else a clock hour.
 
-    With neither a timestamp nor a search, a retry looks like doing the same again. That counts once in a clock hour.
+    The exact time will not do, since browsers seldom send one, and a file of their events has its own.
     """
-    hour = "" if event.timestamp or event.query_id else f"{time:%F %H}"
-    return digest(hour + repr(msgspec.to_builtins(event)))
+    if event.timestamp and not whose:  # these may be different people
+        return time.isoformat()
+    return "" if event.query_id else f"{time:%F %H}"
 
 
 def _one_each(event: _Event, values: list[Any] | None, name: str) -> list[Any]:

@@ -10,7 +10,7 @@ import msgspec
 from floorwalker.data.changes import digest
 from floorwalker.data.imports import ImportOptions
 from floorwalker.data.table import MISSING
-from floorwalker.readers.reading import Record
+from floorwalker.readers.reading import Found, Record
 
 NAME = "GA4"
 KINDS = {
@@ -25,23 +25,23 @@ QUERY_PARAMETERS = "q", "s", "search", "query", "keyword"  # those that GA4 itse
 _OF_A_SEARCH = re.compile(r"search|such|recherche|b[uú]s[qc]|ricerca|zoek|pesquisa|szuka|sök|søg|result", re.IGNORECASE)
 _BESIDE_A_SEARCH = re.compile(r"recomm|related|recent|popular|trending|similar|also|featured|best.?sell", re.IGNORECASE)
 _INDEX = re.compile(r"[0-9]{1,6}")
-_UNSET = None, "", "(not set)"
+_UNSET = {None, "", "(not set)"}
 Plain = str | int | float | None
 
 
-class _Value(msgspec.Struct):
+class _Value(msgspec.Struct, gc=False):
     string_value: Plain = None
     int_value: Plain = None
     float_value: Plain = None
     double_value: Plain = None
 
 
-class _Parameter(msgspec.Struct):
+class _Parameter(msgspec.Struct, gc=False):
     key: str | None = None
     value: _Value | None = None
 
 
-class _Item(msgspec.Struct):
+class _Item(msgspec.Struct, gc=False):
     item_id: Plain = None
     item_name: Plain = None
     item_list_id: Plain = None
@@ -51,12 +51,13 @@ class _Item(msgspec.Struct):
     quantity: Plain = None
 
 
-class _Sale(msgspec.Struct):
+class _Sale(msgspec.Struct, gc=False):
     transaction_id: Plain = None
 
 
-class _Row(msgspec.Struct):
+class Row(msgspec.Struct, gc=False):
     event_timestamp: int
+    event_name: Plain = None
     user_id: Plain = None
     user_pseudo_id: Plain = None
     batch_event_index: int | None = None
@@ -65,57 +66,81 @@ class _Row(msgspec.Struct):
     ecommerce: _Sale | None = None
 
 
+_Given = dict[str | None, _Value | None]  # a row's parameters
+
+
 def recognises(record: Record) -> bool:
     return "event_name" in record and "event_timestamp" in record and ("event_params" in record or "items" in record)
 
 
-def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) -> list[Record] | str:
-    if not (kind := kinds.get(name := str(record.get("event_name")))):
+def events_of(record: Record | Row, kinds: Mapping[str, str], options: ImportOptions) -> list[Found] | str:
+    name = str(record.event_name if isinstance(record, Row) else record.get("event_name"))
+    if not (kind := kinds.get(name)):
         return name
-    row = msgspec.convert(record, _Row, strict=False)
-    values = {parameter.key: parameter.value for parameter in row.event_params or ()}
-
-    def given(key: str) -> str | None:
-        """One key may use different slots in different rows."""
-        return _first(*msgspec.structs.astuple(value)) if (value := values.get(key)) else None
-
-    visitor = _first(row.user_pseudo_id)
-    session = visitor and f"{visitor} {given('ga_session_id')}"
-    query = given("search_term") or _query_in(given("page_location") or "")
-    # Its results may be logged before a search, so both name it alike, from what each knows alone.
-    search_id = digest(f"{session} {query.casefold().split()}") if session and query else None
-    event_id = f"ga4 {visitor} {row.event_timestamp} {name}"
+    row = record if isinstance(record, Row) else msgspec.convert(record, Row, strict=False)
+    given = {parameter.key: parameter.value for parameter in row.event_params or ()}
+    user, visitor = _first(row.user_id), _first(row.user_pseudo_id)
     time = row.event_timestamp + (row.batch_event_index or 0)  # events sent together share a timestamp
-    common = {"time": time, "user": _first(row.user_id), "visitor": visitor, "event": kind}
+    origin = f"ga4 {visitor} {row.event_timestamp} {name}"
     if kind == "search":
-        return [common | {"event_id": f"{event_id} {query}", "search_id": search_id, "query": query}] if query else name
+        _, query, search_id = _search_of(visitor, given)
+        event_id = f"{origin} {query}"
+        return [Found(time, user, visitor, kind, event_id, search_id=search_id, query=query)] if query else name
+    if not row.items:
+        return f"{name} with no items"
 
-    order = _first((row.ecommerce or _Sale()).transaction_id, given("transaction_id"))
-    # A purchase is sent again whenever its page is loaded again. A faulty tag gives every order the id "undefined".
-    origin = f"ga4 order {order}" if kind == "purchase" and order and order not in MISSING else event_id
-    whole_list = given("item_list_name"), given("item_list_id")
-    told = tuple(options.get("search_lists", ()))
-    events: list[Record] = []
+    order = None
+    if is_sale := kind in ("cart", "purchase"):
+        order = _first((row.ecommerce or _Sale()).transaction_id, _text(given.get("transaction_id")))
+        # A purchase is sent again whenever its page is. A faulty tag gives every order the id "undefined".
+        origin = f"ga4 order {order}" if kind == "purchase" and order and order not in MISSING else origin
+    events = []
     lines: dict[str | None, int] = {}
-    for place, item in enumerate(row.items or (), 1):
+    for item in row.items:
         title = _first(item.item_name)
         item_id = _first(item.item_id, title)
         line = lines[item_id] = lines.get(item_id, 0) + 1
-        event: Record = {**common, "event_id": f"{origin} {item_id} {line}", "item": item_id, "title": title}
-        if kind in ("impression", "click"):
-            listed = item.item_list_name, item.item_list_id, *whole_list
-            index = str(item.item_list_index)
-            event["position"] = int(index) if _INDEX.fullmatch(index) else place if kind == "impression" else None
-            if _is_search(listed, bool(query), told):
-                event["search_id"], event["query"] = search_id, query if kind == "click" else None
-            elif kind == "impression":
-                continue
-            else:  # with no id, it would be put down to the shopper's last search
-                event["search_id"] = digest(f"{session} list {_first(*listed)}")
-        elif kind in ("cart", "purchase"):
-            event |= {"order_id": order, "quantity": _number(item.quantity), "price": _number(item.price)}
-        events.append(event)
-    return events or f"{name} {'outside a search' if row.items else 'with no items'}"
+        events.append(event := Found(time, user, visitor, kind, f"{origin} {item_id} {line}", item_id, title))
+        if is_sale:
+            event.order_id, event.quantity, event.price = order, _number(item.quantity), _number(item.price)
+    if kind in ("impression", "click"):
+        events = _placed(events, row.items, given, tuple(options.get("search_lists", ())))
+    return events or f"{name} outside a search"
+
+
+def _placed(events: list[Found], items: list[_Item], given: _Given, told: tuple[str, ...]) -> list[Found]:
+    """The impressions or clicks of one row, each with its place and its search. Other lists' impressions go."""
+    session, query, search_id = _search_of(events[0].visitor, given)
+    whole_list = _text(given.get("item_list_name")), _text(given.get("item_list_id"))
+    is_click, placed = events[0].event == "click", []
+    for place, (event, item) in enumerate(zip(events, items, strict=True), 1):
+        index = _index(item.item_list_index)
+        event.position = place if index is None and not is_click else index
+        if _is_search(listed := (item.item_list_name, item.item_list_id, *whole_list), bool(query), told):
+            event.search_id, event.query = search_id, query if is_click else None
+        elif is_click:  # with no id, it would be put down to the shopper's last search
+            event.search_id = digest(f"{session} list {_first(*listed)}")
+        else:
+            continue
+        placed.append(event)
+    return placed
+
+
+def _search_of(visitor: str | None, given: _Given) -> tuple[str | None, str | None, str | None]:
+    """The session, the query and an id. Results may be logged before their search, so each works it out alone."""
+    session = visitor and f"{visitor} {_text(given.get('ga_session_id'))}"
+    query = _text(given.get("search_term")) or _query_in(_text(given.get("page_location")) or "")
+    return session, query, _search_id(session, query) if session and query else None
+
+
+@lru_cache(1024)
+def _search_id(session: str, query: str) -> str:
+    return digest(f"{session} {query.casefold().split()}")
+
+
+@lru_cache(1024, typed=True)
+def _index(given: Plain) -> int | None:
+    return int(index) if _INDEX.fullmatch(index := str(given)) else None
 
 
 @lru_cache(1024)
@@ -133,10 +158,15 @@ def _query_in(url: str) -> str | None:
     return _first(*map(found.get, QUERY_PARAMETERS))
 
 
+def _text(value: _Value | None) -> str | None:
+    """One key may use different slots in different rows."""
+    return _first(*msgspec.structs.astuple(value)) if value else None
+
+
 def _first(*values: Plain) -> str | None:
     for value in values:
         if value not in _UNSET:
-            return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+            return value if isinstance(value, str) else str(value).removesuffix(".0")
     return None
 
 

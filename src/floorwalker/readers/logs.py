@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from floorwalker.data import events
 from floorwalker.data.errors import InputError
@@ -122,17 +123,18 @@ def _tables(reading: Reading) -> Iterator[Table]:
     told = {name.lower(): kind for name, kind in reading.options.get("event_names", {}).items()}
     nested, is_known = None, False
     for batch in read_batches(reading):
-        if not is_known and (sample := _records(batch, 0, 100).records):
+        if not is_known and (sample := _records(batch, 0, 100, reading).records):
             is_known, nested = True, _format_of(sample, reading)
         if nested is None:
             if (table := reading.table(batch)).frame.height:
                 yield _with_kinds(table, told, reading.options.get("event"))
             continue
-        reading.format = nested.NAME
+        reading.format, reading.row = nested.NAME, ga4.Row if nested is ga4 else None
         events_of = partial(nested.events_of, kinds=nested.KINDS | told, options=reading.options)
         size = batch.frame.height if isinstance(batch, Table) else len(batch.records)
         for start in range(0, size, NESTED_AT_ONCE):
-            if (table := reading.flattened(_records(batch, start, NESTED_AT_ONCE), events_of)).frame.height:
+            records = _records(batch, start, NESTED_AT_ONCE, reading)
+            if (table := reading.flattened(records, events_of)).frame.height:
                 yield table
 
 
@@ -144,10 +146,15 @@ def _format_of(sample: Any, reading: Reading) -> Any:
     return next((found for found in FORMATS if any(map(found.recognises, sample))), None)
 
 
-def _records(batch: Batch, start: int, size: int) -> Records:
+def _records(batch: Batch, start: int, size: int, reading: Reading) -> Records:
     if isinstance(batch, Records):
         return Records(batch.records[start : start + size], batch.numbers[start : start + size])
-    return Records(batch.frame.slice(start, size).to_dicts(), batch.rows.slice(start, size).to_list())
+    rows, known = batch.frame.slice(start, size), None
+    if reading.row and pl.Object not in rows.dtypes:  # by way of JSON, nested columns come out several times sooner
+        known = reading.decoded(
+            rows.select(cs.by_name(reading.row.__struct_fields__, require_all=False)).write_ndjson()
+        )
+    return Records(known or rows.to_dicts(), batch.rows.slice(start, size).to_list())
 
 
 def _with_kinds(table: Table, told: dict[str, str], every_row: str | None) -> Table:

@@ -8,7 +8,7 @@ import msgspec
 from floorwalker.data.catalog import VALUE_SEPARATOR
 from floorwalker.data.imports import ImportOptions
 from floorwalker.data.table import column_name
-from floorwalker.readers.reading import Reading, Record, Records
+from floorwalker.readers.reading import Found, Reading, Record, Records
 
 NAME = "Metarank"
 KINDS = {
@@ -41,21 +41,25 @@ class _Row(msgspec.Struct):
     items: list[_Ranked] | None = None
 
 
+class _Edit(msgspec.Struct):
+    time: Any
+    fields: str  # as JSON
+
+
 def recognises(record: Record) -> bool:
     return record.get("event") in ("item", "user", "ranking", "interaction")
 
 
-def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) -> list[Record] | str:
+def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) -> list[Found] | str:
     if record.get("event") in ("item", "user"):
         return record["event"]
     row = msgspec.convert(record, _Row)
     fields = {field.name: field.value for field in row.fields or ()}
-    common = {"time": row.timestamp, "user": row.user, "visitor": row.session}
 
-    def event(kind: str, item: Id, **columns: Any) -> Record:
+    def event(kind: str, item: Id, **columns: Any) -> Found:
         # One id may be used for events of several kinds.
         event_id = None if row.id is None else f"metarank {row.id} {kind} {item}"
-        return common | {"event_id": event_id, "event": kind, "item": item, **columns}
+        return Found(row.timestamp, row.user, row.session, kind, event_id, item, **columns)
 
     if row.event == "ranking":
         found = [event("search", None, search_id=row.id, query=fields["query"])] if fields.get("query") else []
@@ -71,7 +75,7 @@ def events_of(record: Record, kinds: Mapping[str, str], options: ImportOptions) 
 def products(batch: Records, reading: Reading) -> Records:
     """Each item with the latest value of each of its fields."""
 
-    def item_of(record: Record) -> list[Record] | str:
+    def item_of(record: Record) -> list[_Edit] | str:
         if record.get("event") != "item":
             return str(record.get("event"))
         row = msgspec.convert(record, _Row)
@@ -79,7 +83,7 @@ def products(batch: Records, reading: Reading) -> Records:
         for name in fields.keys() & {"brand", "color", "size", "material"}:
             if isinstance(fields[name], list):
                 fields[name] = VALUE_SEPARATOR.join(map(str, fields[name]))
-        return [{"time": row.timestamp, "fields": msgspec.json.encode(fields | {"id": row.item}).decode()}]
+        return [_Edit(row.timestamp, msgspec.json.encode(fields | {"id": row.item}).decode())]
 
     table = reading.flattened(batch, item_of)
     latest: dict[str, tuple[Record, int]] = {}

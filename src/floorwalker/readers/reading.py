@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -22,10 +23,29 @@ BATCH = 100_000  # rows of a frame
 Record = dict[str, Any]
 
 
+class Found(msgspec.Struct, gc=False):
+    """An event in a record of a nested format, in our columns but not yet cleaned."""
+
+    time: Any
+    user: Any
+    visitor: Any
+    event: str
+    event_id: Any = None
+    item: Any = None
+    title: Any = None
+    search_id: Any = None
+    position: Any = None
+    query: Any = None
+    rating: Any = None
+    order_id: Any = None
+    quantity: Any = None
+    price: Any = None
+
+
 class Records(NamedTuple):
     """Objects that may be nested, each with the number of its row."""
 
-    records: Sequence[Record]
+    records: Sequence[Any]  # dictionaries, or the structs of a reading's `row`
     numbers: Sequence[int]
 
     def numbered(self) -> Iterator[tuple[int, Record]]:
@@ -45,6 +65,7 @@ class Reading:
     format: str = ""
     skipped: Counter[str] = field(default_factory=Counter)
     mapped: set[str] = field(default_factory=set)  # those of the option `columns` that it has
+    row: type[msgspec.Struct] | None = None  # what its records look like, once its format is known
 
     @cached_property
     def name(self) -> str:
@@ -62,6 +83,16 @@ class Reading:
             raise InputError(f"{self.name}, row {number}: {cause}")
         self.rejects.add_text(self.name, number, Problem(cause), text)
 
+    def decoded(self, block: str) -> list[Any] | None:
+        """Lines of JSON, if each is one `row`. That skips the fields that are not read, which are most of them."""
+        if self.row is None:
+            return None
+        try:
+            rows = msgspec.json.Decoder(self.row, strict=False).decode_lines(block)
+        except (msgspec.DecodeError, RecursionError):
+            return None
+        return rows if len(rows) == block.count("\n") + (not block.endswith("\n")) else None
+
     def table(self, batch: Batch) -> Table:
         """With the columns renamed as we were told."""
         if isinstance(batch, Records):
@@ -78,9 +109,9 @@ class Reading:
             frame = frame.drop(set(told.values()), strict=False).with_columns(*displaced, *renamed)
         return replace(table, frame=frame)
 
-    def flattened(self, batch: Records, events_of: Callable[[Record], list[Record] | str]) -> Table:
+    def flattened(self, batch: Records, events_of: Callable[[Any], Sequence[msgspec.Struct] | str]) -> Table:
         """The events in the records of a nested format. `events_of` gives the kind of a record that has none."""
-        events: list[Record] = []
+        events: list[msgspec.Struct] = []
         numbers: list[int] = []
         for number, record in batch.numbered():
             try:
@@ -93,7 +124,9 @@ class Reading:
             else:
                 events += found
                 numbers += [number] * len(found)
-        return self._ours(Table.of_records(events, self.name, numbers))
+        names = events[0].__struct_fields__ if events else ()
+        columns = ((name, list(map(attrgetter(name), events))) for name in names)
+        return self._ours(Table.of_columns(columns, self.name, numbers))
 
     def skip(self, kind: str) -> None:
         kind = kind[:60]
