@@ -81,6 +81,14 @@ def test_the_shops_own_events_always_count_and_a_shoppers_own_history_is_whole()
     assert whole.trusted().now == whole.now
 
 
+@pytest.mark.parametrize("sender", [None, "home"])
+def test_a_bot_counts_for_nobody_but_itself(sender):
+    crawled = [act(None, item, n / 2, "view", "crawler", None) for n, item in enumerate(ITEMS[:100])]
+    whole = activity([page("s", sender=sender)], [*crawled, act("s", "p1", sender=sender)])
+    assert whole.trusted().actions["product"].to_list() == [1]
+    assert (len(whole.histories().actions.products), whole.trusted().now) == (101, whole.now)
+
+
 def test_a_purchase_with_no_search_id_counts_if_its_shopper_was_shown_the_product():
     events = [act("s"), act(None, seconds=900, event="purchase"), act(None, "p1", 900, "purchase", visitor="w")]
     outcomes = activity([page("s")], events).trusted().outcomes

@@ -1,9 +1,13 @@
+import pytest
 from shop.samples import CATALOG, event
 
 from floorwalker import Shop
+from floorwalker.build import splitting
 from floorwalker.build.pipeline import LATER_SHARE, LEAST_SEARCHES
 from floorwalker.data.health import Bot, Share
 from floorwalker.shop.diagnosis import NAM
+from floorwalker.store.folder import Folder
+from floorwalker.store.tables import open_tables
 
 
 def checked(folder, events, catalog=CATALOG):
@@ -47,6 +51,35 @@ def test_bots_are_told_from_keen_shoppers_and_from_logs_without_clocks(tmp_path)
         Bot("monitor", None, 201, "201 searches and no click"),
         Bot(None, "crawler", 100, "100 searches, clicks and views in one minute"),
     ]
+
+
+@pytest.mark.parametrize("who", ["a buyer", "an upload"])
+def test_quick_shoppers_who_are_people(tmp_path, who):
+    log = [event("cart", "42", n / 2, user="quick") for n in range(100)]
+    if who == "a buyer":
+        log.append(event("purchase", "42", 99, user="quick"))
+    else:
+        log += [event("view", "42", n / 100, user=f"u{n // 2}") for n in range(10)]
+    assert checked(tmp_path, log).bots == []
+
+
+def test_a_long_log_is_checked_in_parts_and_beside_a_writer(tmp_path, monkeypatch):
+    log = [event("view", "0042", n / 2, visitor="crawler") for n in range(100)]
+    for n in range(30):
+        who = {"visitor": f"v{n}", "user": f"u{n // 2}"}
+        log += [event("search", None, 99 * n, query="lamp", visitor=f"v{n}"), event("click", "42", 99 * n + 9, **who)]
+        log += [event("purchase", item, 99 * n + 50, **who) for item in ("42", "mug-a", "gone")]
+    whole = checked(tmp_path / "whole", log)
+    assert (whole.shoppers, whole.searches, whole.bot_count) == (16, 30, 1)
+    assert "15 shoppers acted on 2 products, 90 times." in [model.reason for model in whole.models]  # and no crawler
+
+    monkeypatch.setattr(splitting, "PART_EVENTS", 100)
+    shop = Shop(tmp_path / "parts")
+    shop.import_data(CATALOG, log[:150])
+    with open_tables(Folder(shop.path)):
+        shop.record(log[150:])
+        assert shop.check() == whole
+    assert not (shop.path / "checking").exists()
 
 
 def test_the_ranker_is_ready_at_the_builds_own_threshold(tmp_path):

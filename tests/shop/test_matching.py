@@ -83,3 +83,16 @@ def test_an_export_keeps_matches_and_what_may_yet_match(tmp_path, format):
     new.import_data(out / f"catalog.{format}", out / f"events.{format}", items=out / f"items.{format}")
     new.import_catalog([CATALOG[0] | {"title": "Ash desk"}, *CATALOG[1:4], CATALOG[4] | {"title": "Clay mug"}])
     assert products_of(new) == {"g1": "desk", "g2": "shirt", "g3": "mug-a", "g4": "mug-b", "m": "shirt"}
+
+
+def test_a_code_that_two_products_share_names_neither(make_shop):
+    codes = {"s": "SH", "m": "SH", "mug-a": "MUG", "mug-b": "MUG"}
+    shop = make_shop([row | {"sku": codes.get(row["id"]), "barcode": "0"} for row in CATALOG])
+    log = [event("purchase", item, user=item) for item in ("SH", "MUG", "0")]
+    assert (shop.import_events(log).unmatched, products_of(shop)) == (2, {"SH": "shirt"})
+    assert shop.record([event("purchase", "MUG", user="live")]).unmatched == 1
+    assert "1 SKUs, such as 'MUG'" in " ".join(finding.text for finding in shop.check().findings if not finding.ok)
+    with pytest.raises(InputError, match="'MUG'"):
+        shop.update_products([{"id": "MUG", "price": 1.0}])
+    shop.import_data(items=[{"item": "MUG", "id": "mug-b"}])
+    assert products_of(shop)["MUG"] == "mug-b"

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from shop.samples import CATALOG, event, ids, stored
-from store.checks import page
+from store.checks import page, traces_of
 from typer.testing import CliRunner
 
 from floorwalker import InputError, Shop
 from floorwalker.cli.commands import app
+from floorwalker.data.errors import ShopError
 from floorwalker.data.formulas import guarded, unguarded
 from floorwalker.shop.upkeep import upkeep
 
@@ -44,6 +45,38 @@ def test_a_backup_is_the_shop_as_it_stood(shop, tmp_path):
     again = copy.record([*EVENTS, event("purchase", "42", user="erased")])
     assert (again.repeated, again.erased) == (len(EVENTS), 1)
     assert stored(copy, "events").height == len(EVENTS) + 1
+
+
+def test_a_restore_keeps_the_erasures_and_keys_made_since_the_backup(shop, tmp_path):
+    theirs = [event("purchase", "42", user="u-gone", visitor="v-gone"), event("purchase", "42", visitor="v-gone")]
+    theirs += [event("purchase", "42", user="stays", visitor="b-gone")]
+    shop.import_events([theirs[0], event("purchase", "mug-c", user="stays")])
+    shop.record([*theirs[1:], event("purchase", "mug-b", user="other")])
+    shop.log_pages([page(user="u-gone")])
+    shop.keys()
+    backup = shop.backup(tmp_path / "backups" / "monday").path
+    shop.erase_user("u-gone"), shop.erase_visitor("b-gone"), shop.erase_user("came later")
+    keys = shop.rotate_key("admin")
+    new = tmp_path / "restored"
+    assert shop.restore(backup, new).removed == 4
+    restored = Shop(new)
+    assert traces_of("-gone", new) == [] != traces_of("-gone", tmp_path / "backups")
+    assert [restored.recommend(kind="buy-again", user=user).fallback for user in ("u-gone", "other")] == [True, False]
+    assert restored.import_events([*theirs, event("view", "42", user="came later")]).erased == 4
+    assert (restored.keys(), stored(restored, "events").height) == (keys, 2)
+
+
+def test_a_restore_needs_a_whole_backup_and_a_shop_that_knows_the_erasures(original, tmp_path):
+    backup = Shop(original.backup(tmp_path / "backup").path)
+    with pytest.raises(InputError, match="not a backup"):
+        original.restore(tmp_path, tmp_path / "new")
+    with pytest.raises(ShopError, match="no shop at"):
+        Shop(tmp_path / "lost").restore(backup.path, tmp_path / "new")
+    assert backup.restore(backup.path, tmp_path / "alone").removed == 0
+    next((backup.path / "tables").glob("*.parquet")).write_text("cut")
+    with pytest.raises(ShopError, match="damaged"):
+        original.restore(backup.path, tmp_path / "new")
+    assert not [*tmp_path.glob("new*")]
 
 
 @pytest.mark.slow
@@ -137,5 +170,7 @@ def test_the_commands_report_in_words_and_in_json(embedded, tmp_path):
     assert "2 events" in run("export", tmp_path / "words")
     assert "events.csv" in run("export", tmp_path / "json", "--format", "csv", "--json")["files"]
     assert stored(Shop(run("backup", tmp_path / "copy", "--json")["path"]), "events").height == 2
+    run("erase", "--user", "u")
+    assert "less 2 rows" in run("restore", tmp_path / "copy", tmp_path / "restored")
     with pytest.raises(InputError, match="--user"):
         run("erase")

@@ -144,3 +144,11 @@ def test_a_saved_row_forgets_an_id_that_pandas_padded(embedded, tmp_path):
 def test_an_id_with_blanks_around_it_is_erased_as_it_was_recorded(shop):
     shop.record([event("view", "42", user="ann "), event("view", "42", visitor=" tab"), event("view", "42")])
     assert (shop.erase_user("ann "), shop.erase_visitor(" tab"), stored(shop, "events").height) == (1, 1, 1)
+
+
+def test_what_a_killed_job_left_goes_too_but_a_running_ones_stays(embedded):
+    (left := embedded.path / "building").mkdir()
+    (left / "part").write_text(USER)
+    with Folder(embedded.path).scratch("checking") as running:
+        embedded.erase_user(USER)
+        assert running.exists() and not left.exists()

@@ -9,7 +9,7 @@ CATALOG = with_all_columns(
         {
             "id": ["a", "b", "c", "d"],
             "group_id": [None, "g", "g", None],
-            "sku": ["twice", None, None, "twice"],
+            "sku": ["twice", "B", None, "twice"],
             "title": list("ABCD"),
             "season": ["summer", None, None, "winter"],
         }
@@ -18,9 +18,9 @@ CATALOG = with_all_columns(
 
 
 def test_changes_apply_in_order_to_what_they_name_and_rows_keep_their_places():
-    changes = [("new", {"title": "N"}), ("g", {"price": 5}), ("c", {"price": 6}), ("twice", {"price": 7})]
-    found = changed(CATALOG, [ProductChange(*change) for change in (*changes, ("gone", {"price": 1}))])
-    assert found.select("id", "price").rows() == [("a", 7), ("b", 5), ("c", 6), ("d", None), ("new", None)]
+    changes = [("new", {"title": "N"}), ("g", {"price": 5}), ("c", {"price": 6}), ("B", {"price": 7})]
+    found = changed(CATALOG, [ProductChange(*change) for change in (*changes, ("twice", {"price": 1}))])
+    assert found.select("id", "price").rows() == [("a", None), ("b", 7), ("c", 6), ("d", None), ("new", None)]
     assert found.schema == CATALOG.schema
 
 

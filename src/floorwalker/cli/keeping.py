@@ -10,7 +10,7 @@ import floorwalker
 from floorwalker.cli import display
 from floorwalker.cli.display import say
 from floorwalker.cli.options import AsJson, Folder, User, Visitor
-from floorwalker.data.copies import Backup, Export, ExportFormat, Sharing
+from floorwalker.data.copies import Backup, Export, ExportFormat, Restored, Sharing
 from floorwalker.data.errors import InputError
 
 commands = typer.Typer()
@@ -20,8 +20,19 @@ NewFolder = Annotated[Path, Argument(metavar="TO", help="A folder that does not 
 
 @commands.command()
 def backup(folder: Folder, to: NewFolder, as_json: AsJson = False) -> None:
-    """Copy a shop as it stands, while it serves. The copy opens as a shop."""
+    """Copy a shop as it stands, while it serves."""
     display.show(floorwalker.Shop(folder).backup(to), show_backup, as_json)
+
+
+@commands.command()
+def restore(
+    folder: Annotated[Path, Argument(metavar="SHOP", help="The shop to replace or, if it is lost, its newest backup.")],
+    backup: Annotated[Path, Argument(metavar="BACKUP", help="A folder that the backup command made.")],
+    to: NewFolder,
+    as_json: AsJson = False,
+) -> None:
+    """Make a new shop from a backup, without the shoppers that SHOP has erased since."""
+    display.show(floorwalker.Shop(folder).restore(backup, to), show_restored, as_json)
 
 
 @commands.command()
@@ -68,7 +79,11 @@ def show_sharing(report: Sharing) -> None:
 
 
 def show_backup(report: Backup) -> None:
-    say(f"Backed up to {report.path} ({report.bytes / 1e6:,.1f} MB). To restore it, use that folder as the shop.")
+    say(f"Backed up to {report.path} ({report.bytes / 1e6:,.1f} MB). To use it, run: floorwalker restore")
+
+
+def show_restored(report: Restored) -> None:
+    say(f"Restored to {report.path}, less {report.removed:,} rows of shoppers erased since. Serve that folder.")
 
 
 def show_export(report: Export) -> None:

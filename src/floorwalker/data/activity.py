@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeVar
 
 import polars as pl
 
+from floorwalker.data.bots import bots_in
 from floorwalker.data.catalog import item_names
 from floorwalker.data.history import DAY, STRENGTHS, Histories
 from floorwalker.data.ids import UNKNOWN, IdMap
@@ -48,14 +49,20 @@ class Activity:
         """From cleaned frames."""
         users, visitors = distinct(events["user"]), distinct(events["visitor"])
         has_senders = "sender" in events.columns and events["sender"].count() > 0
-        events = numbered(events, item_names(catalog), users, visitors, has_senders)
+        names = item_names(catalog if events.height else catalog.clear())
+        events = numbered(events, names, users, visitors, has_senders)
         return cls(events, owners_of(users, visitors), count_products(catalog))
 
     def trusted(self) -> Activity:
         """With only the events that may weigh on other shoppers' rankings."""
-        if "sender" not in self.events.columns:
+        people = self.without_bots()
+        return replace(self, events=trusted(people.owned), latest=self.now) if "sender" in self.events else people
+
+    def without_bots(self) -> Activity:
+        if (bots := bots_in(self.owned)).is_empty():
             return self
-        return Activity(trusted(self._owned), self.owners, self.n_products, self.now)
+        is_bot = self.owned["shopper"].is_in(bots["shopper"].implode()).fill_null(False)
+        return replace(self, events=self.events.filter(~is_bot), latest=self.now)
 
     def before(self, time: int) -> Activity:
         """The log as it stood just before a time, with the same numbering."""
@@ -64,6 +71,9 @@ class Activity:
     def map(self, count: Callable[[Self], R]) -> list[R]:
         """A build counts a log part by part, and this one is its own only part."""
         return [count(self)]
+
+    def activities(self) -> list[Self]:
+        return [self]
 
     @property
     def n_events(self) -> int:
@@ -79,13 +89,13 @@ class Activity:
         return logins_of(self.events)
 
     @cached_property
-    def _owned(self) -> pl.DataFrame:
+    def owned(self) -> pl.DataFrame:
         return with_shoppers(self.events, self.links)
 
     @cached_property
     def actions(self) -> pl.DataFrame:
         """The views, clicks, carts, purchases and ratings of catalog products, each with its `strength`."""
-        return _with_strength(self._owned.filter(pl.col("event").is_in(list(STRENGTHS))).drop_nulls("product"))
+        return _with_strength(self.owned.filter(pl.col("event").is_in(list(STRENGTHS))).drop_nulls("product"))
 
     def histories(self) -> Histories:
         return histories_of(self.actions, self.links, self.owners)
@@ -114,7 +124,7 @@ class Activity:
 
     @cached_property
     def _joined(self) -> tuple[pl.DataFrame, pl.DataFrame, int]:
-        events = attribute(self._owned.filter(pl.col("event") != "rating")).drop_nulls("search_id")
+        events = attribute(self.owned.filter(pl.col("event") != "rating")).drop_nulls("search_id")
         first_known = (pl.col(name).drop_nulls().first() for name in ("query", "shopper"))
         searches = (
             events.group_by("search_id", maintain_order=True)

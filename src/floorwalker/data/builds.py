@@ -10,7 +10,7 @@ class BuildReport(msgspec.Struct, kw_only=True):
     snapshot: str
     products: int
     events: int
-    uncounted: int = 0  # public events that shape their own shopper's results, and nobody else's
+    uncounted: int = 0  # events of bots and of the public that shape their own shopper's results, and nobody else's
     searches: int
     unattributed: int  # clicks that belong to no known search
     ranker: str

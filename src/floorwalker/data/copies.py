@@ -1,4 +1,4 @@
-"""What a backup, an export and a move to shared storage report."""
+"""What a backup, a restore, an export and a move to shared storage report."""
 
 from typing import Literal
 
@@ -11,6 +11,11 @@ class Backup(msgspec.Struct):
     path: str
     bytes: int
     position: int  # of the last change that it holds
+
+
+class Restored(msgspec.Struct):
+    path: str
+    removed: int  # rows of shoppers who were erased after the backup was made
 
 
 class Export(msgspec.Struct):

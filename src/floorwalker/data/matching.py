@@ -90,9 +90,11 @@ def unmatched(catalog: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
 
 def mismatch(catalog: pl.DataFrame, counts: pl.DataFrame) -> str | None:
     """What to say if almost no events match. One unknown item is no sign of that."""
+    if catalog.is_empty() or counts.is_empty():
+        return None
     missing, total = unmatched(catalog, counts), int(counts["len"].sum())
     found = total - int(missing["len"].sum())
-    if catalog.is_empty() or missing.height < 2 or found >= LEAST_MATCHED * total:
+    if missing.height < 2 or found >= LEAST_MATCHED * total:
         return None
     ours = f"ids such as {examples(catalog['id'])}"
     if catalog["sku"].count():

@@ -1,6 +1,6 @@
 """Which events may weigh on other shoppers' rankings. Anyone can send events, under any number of visitor ids.
 
-What the shop itself sent or imported has no `sender`, and always counts. A sender stands for one address for a week.
+What the shop itself sent or imported has no `sender`, and is not capped. A sender stands for one address for a week.
 """
 
 import polars as pl

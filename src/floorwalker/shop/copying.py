@@ -1,9 +1,10 @@
-"""Copy a live shop: whole, as a backup, or as files for other programs."""
+"""Copy a live shop, as a backup or as files for other programs, and make a shop again from either."""
 
 from __future__ import annotations
 
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,11 +14,12 @@ from typing import get_args
 import msgspec
 import polars as pl
 
-from floorwalker.data.copies import Backup, Export, ExportFormat
+from floorwalker.data.copies import Backup, Export, ExportFormat, Restored
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.data.imports import EventsReport
 from floorwalker.data.matching import MAPPING
 from floorwalker.data.rules import DOCUMENT, Rules
+from floorwalker.shop.erasing import erase_again
 from floorwalker.store import exports, parts, rejected, schema
 from floorwalker.store.database import Sqlite
 from floorwalker.store.files import flush, link
@@ -45,6 +47,21 @@ def backup(folder: Folder, path: str | os.PathLike) -> Backup:
             size = _copy_files(files, folder.path, copy)
         size += (copy / "shop.db").stat().st_size
     return Backup(str(path), size, position)
+
+
+def restore(replaced: Folder, backup: str | os.PathLike, path: str | os.PathLike) -> Restored:
+    """Make a shop from a backup. The `replaced` one knows who has been erased since, and which keys have gone."""
+    if not ((backup := Path(backup)) / "shop.db").is_file():
+        raise InputError(f"{backup} is not a backup: it has no shop.db")
+    with _new_folder(path := Path(path).absolute()) as copy:
+        _copy_files([file for file in backup.rglob("*") if file.is_file() and file.suffix != ".lock"], backup, copy)
+        for file in copy.rglob("*"):  # a backup may be kept read-only
+            file.chmod(file.stat().st_mode | stat.S_IWUSR)
+        _copy_files(list(replaced.path.glob("keys.json")), replaced.path, copy)
+        with closing((restored := Folder(copy)).log.database):
+            for part in restored.log.manifest().tables():
+                parts.checked(restored, part)
+            return Restored(str(path), erase_again(restored, replaced.log.erased()))
 
 
 def export(folder: Folder, path: str | os.PathLike, format: ExportFormat = "parquet") -> Export:

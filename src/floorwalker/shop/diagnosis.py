@@ -1,18 +1,22 @@
 """What a check's counts mean, in plain words. The thresholds for models are the build's own."""
 
+from collections import Counter
+
 import polars as pl
 
 from floorwalker.build.blend import LEAST_CASES
+from floorwalker.build.log import Log, Part, summed
 from floorwalker.build.pipeline import LATER_SHARE, LEAST_SEARCHES, later_searches
 from floorwalker.build.queries import LEAST_SHOPPERS
 from floorwalker.build.replay import successes
-from floorwalker.data.activity import Activity
+from floorwalker.data.catalog import own_codes
 from floorwalker.data.health import Finding, Health, Model
 from floorwalker.data.matching import examples
 
 GOOD_SHARE = 0.9  # of events that match or name a shopper, and of variants with a known column filled
 GOOD_JOINED = 0.3  # of clicks: many rightly come from category pages and recommendations
 NAM = "Personalized ranking (NAM)"
+_UNCOUNTED = "those of bots, and those from the public that are over the caps or follow no page of ours"
 _USES = {"category": "product types", "price": "price filters", "brand": "brand filters", "description": "matching"}
 
 
@@ -22,6 +26,9 @@ def findings(health: Health, catalog: pl.DataFrame, uncounted: int) -> list[Find
         hidden, sold_out = catalog["hidden"].sum(), (~catalog["in_stock"]).sum()
         rows = f"{health.variants:,} variants, of which {hidden:,} hidden and {sold_out:,} sold out"
         found = [Finding(f"The catalog has {health.products:,} products, in {rows}.")]
+    if len(shared := catalog.filter(own_codes("sku").is_null())["sku"].drop_nulls().unique(maintain_order=True)):
+        text = f"{len(shared):,} SKUs, such as {examples(shared)}, belong to several products, and so name none."
+        found.append(Finding(text, False))
     if not health.events:
         return [*found, Finding("There are no events. Search works without them.")]
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in health.events.items())
@@ -37,7 +44,7 @@ def findings(health: Health, catalog: pl.DataFrame, uncounted: int) -> list[Find
     text = f"{health.clicks_joined} clicks and {health.purchases_joined} purchases join to a search."
     found.append(Finding(text, health.clicks_joined.fraction >= GOOD_JOINED))
     if uncounted:
-        found.append(Finding(f"{uncounted:,} events from the public are over the caps, or follow no page of ours."))
+        found.append(Finding(f"{uncounted:,} events are not learned from: {_UNCOUNTED}."))
     if not health.bots:
         return [*found, Finding("No shopper looks like a bot.")]
     bots = (
@@ -46,17 +53,16 @@ def findings(health: Health, catalog: pl.DataFrame, uncounted: int) -> list[Find
     return [*found, Finding(f"Shoppers who look like bots: {health.bot_count:,}, such as {', '.join(bots)}.", False)]
 
 
-def models(activity: Activity) -> list[Model]:
-    actions, later = activity.actions.drop_nulls("shopper"), f"The latest {LATER_SHARE:.0%} of the log has"
-    chosen = activity.searches.join(activity.outcomes.filter(pl.col("strength") > 0), on="search", how="semi")
-    choosers = chosen.group_by(pl.col("query").str.to_lowercase()).agg(pl.n_unique("chooser"))["chooser"]
-    queries, searches = int((choosers >= LEAST_SHOPPERS).sum()), successes(later_searches(activity))
-    later_actions = int(LATER_SHARE * activity.actions.height)
-    purchases = activity.actions.filter(pl.col("event") == "purchase")
-    order = pl.coalesce("order_id", pl.format("{} {}", "shopper", "time")).alias("order")
-    baskets = purchases.group_by(order).agg(pl.n_unique("product")).drop_nulls().filter(pl.col("product") > 1).height
+def models(log: Log) -> list[Model]:
+    counts, products = Counter[str](), set[int]()
+    for its_counts, its_products in log.map(_actions):
+        counts.update(its_counts)
+        products.update(its_products)
+    queries = int((summed(log.map(_choosers), "query")["chooser"] >= LEAST_SHOPPERS).sum())
+    searches, later_actions = successes(later_searches(log)), int(LATER_SHARE * counts["actions"])
+    later = f"The latest {LATER_SHARE:.0%} of the log has"
     return [
-        Model("Text search and spelling", activity.n_products > 0, "It takes a catalog alone."),
+        Model("Text search and spelling", log.n_products > 0, "It takes a catalog alone."),
         Model(
             "Shoppers' queries as rewrites and suggestions (ROSE)",
             queries > 0,
@@ -64,14 +70,13 @@ def models(activity: Activity) -> list[Model]:
         ),
         Model(
             "Recommendations (MERR_SVD++)",
-            actions.height > 0,
-            f"{actions['shopper'].n_unique():,} shoppers acted on {actions['product'].n_unique():,} products, "
-            f"{actions.height:,} times.",
+            counts["named"] > 0,
+            f"{counts['shoppers']:,} shoppers acted on {len(products):,} products, {counts['named']:,} times.",
         ),
-        Model("Bought together", baskets > 0, f"{baskets:,} orders have more than one product."),
+        Model("Bought together", counts["baskets"] > 0, f"{counts['baskets']:,} orders have more than one product."),
         Model(
             "A blend of recommendations learned for this shop",
-            actions.height > 0 and later_actions >= LEAST_CASES,
+            counts["named"] > 0 and later_actions >= LEAST_CASES,
             f"{later} {later_actions:,} actions, and it takes {LEAST_CASES}.",
         ),
         Model(
@@ -81,6 +86,20 @@ def models(activity: Activity) -> list[Model]:
             "It is served only if it beats the untrained ranking.",
         ),
     ]
+
+
+def _actions(part: Part) -> tuple[dict[str, int], list[int]]:
+    """Counts that add up over parts, and the products that named shoppers acted on."""
+    actions = part.actions
+    named, order = actions.drop_nulls("shopper"), pl.coalesce("order_id", pl.format("{} {}", "shopper", "time"))
+    sizes = actions.filter(event="purchase").group_by(order).agg(pl.n_unique("product")).drop_nulls()["product"]
+    counts = {"actions": actions.height, "named": named.height, "shoppers": named["shopper"].n_unique()}
+    return counts | {"baskets": int((sizes > 1).sum())}, named["product"].unique().to_list()
+
+
+def _choosers(part: Part) -> pl.DataFrame:
+    chosen = part.searches.join(part.outcomes.filter(pl.col("strength") > 0), on="search", how="semi")
+    return chosen.group_by(pl.col("query").str.to_lowercase()).agg(pl.n_unique("chooser"))
 
 
 def advice(health: Health, catalog: pl.DataFrame, rejected: list[str]) -> list[str]:
@@ -113,7 +132,7 @@ def advice(health: Health, catalog: pl.DataFrame, rejected: list[str]) -> list[s
             health.clicks_joined.count and not can_rank,
             f"A longer log: about {round(LEAST_SEARCHES / LATER_SHARE):,} searches with a click or a purchase in all.",
         ),
-        (health.bots, "A log without the bots. To remove one that is stored, use the erase command."),
+        (health.bots, "A log without the bots. If one of those ids stands for many people, leave it empty instead."),
         (sparse, f"Columns that most products lack: {', '.join(sparse)}."),
         (
             rejected,

@@ -57,8 +57,7 @@ def import_data(
                 events_report.unusable = _save(folder, bad_events, "events")
             if catalog_report:
                 if not log and catalog_report.added > catalog_report.products / 2:  # the events may have come first
-                    earlier = tables.events().drop_nulls("item").group_by("item").len().collect(engine="streaming")
-                    catalog_report.warning = matching.mismatch(rows, earlier)
+                    catalog_report.warning = matching.mismatch(rows, tables.items())
                 for outdated in () if merge else folder.rejected.glob("catalog-*.csv"):
                     outdated.unlink()
                 catalog_report.unusable = _save(folder, bad_products, "catalog")

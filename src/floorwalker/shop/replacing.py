@@ -30,11 +30,12 @@ def with_spared(new: pl.DataFrame, old: pl.DataFrame, rejects: Rejects) -> pl.Da
 
 def changes(old: pl.DataFrame, new: pl.DataFrame, force: bool) -> tuple[int, int, int]:
     """How many products there are, how many are new, and how many are gone."""
-    before, after = (set(frame.select(PRODUCT_ID).to_series()) for frame in (old, new))
-    removed = len(before - after)
+    before, after = (frame.select(PRODUCT_ID.unique()).to_series() for frame in (old, new))
+    kept = int(before.is_in(after.implode()).sum()) if len(before) else 0
+    removed = len(before) - kept
     if removed > len(before) / 2 and not force:
         raise WouldRemoveMost(
             f"This catalog would remove {removed:,} of the shop's {len(before):,} products. "
             "Merge it to keep them, or force it to remove them"
         )
-    return len(after), len(after - before), removed
+    return len(after), len(after) - kept, removed

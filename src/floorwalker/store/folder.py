@@ -6,13 +6,14 @@ A shop that several machines share has its log in PostgreSQL and its files in a 
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from floorwalker.data.errors import ShopError
 from floorwalker.data.settings import TEMPLATE, Settings, read_settings
@@ -26,6 +27,8 @@ from floorwalker.store.shared import SHARED, Shared
 
 if TYPE_CHECKING:
     from floorwalker.store.bucket import Bucket
+
+Scratch = Literal["building", "checking", "evaluating"]
 
 
 class Folder:
@@ -100,6 +103,24 @@ class Folder:
         prune(within, kept(self.log.manifest()))
         if self.bucket:
             self.bucket.prune(within, lambda: kept(self.log.manifest()), only_if_whole=within == self.tables)
+
+    @contextmanager
+    def scratch(self, name: Scratch) -> Iterator[Path]:
+        """An empty folder for one job at a time. Its files hold shoppers' histories, so it is inside the shop's."""
+        path = self.path.absolute() / name
+        with self.disk(), FileLock(self.path / f"{name}.lock"):
+            shutil.rmtree(path, ignore_errors=True)
+            path.mkdir()
+            try:
+                yield path
+            finally:
+                shutil.rmtree(path, ignore_errors=True)
+
+    def sweep(self) -> None:
+        """Remove the scratch of jobs that were killed."""
+        for name in get_args(Scratch):
+            with suppress(Timeout), FileLock(self.path / f"{name}.lock", blocking=False):
+                shutil.rmtree(self.path / name, ignore_errors=True)
 
     @contextmanager
     def disk(self) -> Iterator[None]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import groupby
 from typing import Any, TypeVar
 
 import msgspec
@@ -139,11 +140,12 @@ class ChangeLog:
     def expire(self, horizon: datetime) -> None:
         self._delete(log.c.time < micros(horizon))
 
-    def erase(self, manifest: Manifest, refused: Sequence[str], erasure: Erasure, time: datetime) -> None:
-        """Switch to tables that lack some shoppers, drop their entries, and refuse what they did until `time`."""
+    def erase(self, manifest: Manifest, until: Mapping[str, datetime], erasure: Erasure) -> None:
+        """Switch to tables that lack some shoppers, drop their entries, and refuse what they did `until` then."""
         with self._writing(1) as writer:
             writer.put_manifest(manifest)
-            writer.erase(refused, time)
+            for time, digests in groupby(until, until.__getitem__):
+                writer.erase(list(digests), time)
             writer.put([row_of(erasure)])
 
     def erased(self) -> dict[str, datetime]:

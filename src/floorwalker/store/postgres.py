@@ -14,7 +14,7 @@ import sqlalchemy as sql
 from floorwalker.data.changes import digest
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.store.database import PATIENCE, Busy, Database
-from floorwalker.store.schema import changes, state
+from floorwalker.store.schema import PARTIAL_INDEXES, changes, state
 
 POLL_EVERY = 0.1  # seconds
 # Either side gives up on a silent one within about ten seconds, which frees its locks.
@@ -27,6 +27,9 @@ _SERVER = {
     "lock_timeout": f"{PATIENCE}s",
     "synchronous_commit": "on",
 }
+
+for _index in PARTIAL_INDEXES:
+    _index.dialect_kwargs["postgresql_where"] = _index.dialect_kwargs["sqlite_where"]
 
 
 class Postgres(Database):

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from floorwalker.data.catalog import PRODUCT_ID, clean_rows, merge_rows, with_all_columns
+from floorwalker.data.catalog import PRODUCT_ID, clean_rows, merge_rows, own_codes, with_all_columns
 from floorwalker.data.changes import ProductChange
 from floorwalker.data.table import Table
 
@@ -17,7 +17,7 @@ def changed(catalog: pl.DataFrame, changes: list[ProductChange]) -> pl.DataFrame
     """A change names a product, a variant or a SKU, as an event does. Any other name is a new product's id."""
     names = {change.id for change in changes}
     variants_of: dict[str, list[str]] = {}
-    for name, most in ((pl.col("sku"), 1), (pl.col("id"), 1), (PRODUCT_ID, catalog.height)):
+    for name, most in ((own_codes("sku"), 1), (pl.col("id"), 1), (PRODUCT_ID, catalog.height)):
         named = catalog.select("id", name=name).filter(pl.col("name").is_in(names))
         named = named.group_by("name").agg(pl.col("id").head(most))
         variants_of |= dict(named.rows())

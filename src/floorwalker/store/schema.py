@@ -39,9 +39,11 @@ changes = sql.Table(
     sql.Column("body", _Bytes, nullable=False),
     sql.Index("changes_by_kind", "kind", "position"),
 )
-for _columns in (("identity",), ("owner", "kind", "position"), ("browser",)):
-    _given = changes.c[_columns[0]].is_not(None)
-    sql.Index(f"changes_by_{_columns[0]}", *changes.c[_columns], sqlite_where=_given, postgresql_where=_given)
+# These leave out the rows that lack their first column. `store.postgres` says so in its dialect, which is slow to load.
+PARTIAL_INDEXES = [
+    sql.Index(f"changes_by_{names[0]}", *changes.c[names], sqlite_where=changes.c[names[0]].is_not(None))
+    for names in (("identity",), ("owner", "kind", "position"), ("browser",))
+]
 
 erased = sql.Table(
     "erased",

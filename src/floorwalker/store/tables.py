@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, time, timedelta
+from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
@@ -18,6 +19,7 @@ from floorwalker.data.errors import ShopError
 from floorwalker.data.history import DAY
 from floorwalker.store import identities, parts
 from floorwalker.store.database import Busy
+from floorwalker.store.files import link, new_name
 from floorwalker.store.folder import Folder
 from floorwalker.store.intake import EVENTS, PAGES, Counts, Intake, Kind
 from floorwalker.store.manifest import Manifest, Part, crowded
@@ -100,6 +102,19 @@ class Tables:
     def by_file(self, kind: Kind) -> list[pl.LazyFrame]:
         return [parts.scan(self._folder, [part]) for part in self._parts(kind)] or [pl.LazyFrame(schema=kind.columns)]
 
+    def items(self) -> pl.DataFrame:
+        """(`item`, `len`): how many events name each."""
+        return self.events().drop_nulls("item").group_by("item").len().collect(engine="streaming")
+
+    def linked(self, scratch: Path) -> list[tuple[str, Path, int]]:
+        """The table, path and rows of each file of events and pages, as links that outlast any writer."""
+        files = []
+        for kind in (EVENTS, PAGES):
+            for part in self._parts(kind):
+                link(parts.checked(self._folder, part), path := scratch / new_name())
+                files.append((kind.name, path, part.rows))
+        return files
+
     def put_catalog(self, catalog: pl.DataFrame) -> None:
         self.manifest = replace(self.manifest, catalog=parts.write_rows(self._folder, catalog, dated=False))
 
@@ -154,7 +169,7 @@ class Tables:
                     removed += count
         return removed
 
-    def commit(self, refused: Sequence[str] = (), erasure: Erasure | None = None) -> None:
+    def commit(self, until: Mapping[str, datetime] | None = None, erasure: Erasure | None = None) -> None:
         """Switch to these tables and, in the same transaction, erase some shoppers from the log."""
         if self.manifest == self._committed and erasure is None:
             return
@@ -164,7 +179,7 @@ class Tables:
         if erasure is None:
             log.commit(self.manifest)
         else:
-            log.erase(self.manifest, refused, erasure, wall_clock())
+            log.erase(self.manifest, until or {}, erasure)
         before, self._committed = self._committed, self.manifest
         log.trim(before.folded, self.manifest.folded)
 
@@ -221,3 +236,11 @@ class _WithLog(Tables):
 
     def pages(self) -> pl.LazyFrame:
         return pl.concat([super().pages(), *(rows.lazy() for rows in self._pages)])
+
+    def linked(self, scratch: Path) -> list[tuple[str, Path, int]]:
+        files = super().linked(scratch)
+        for kind, logged in (EVENTS, self._events), (PAGES, self._pages):
+            for rows in logged:
+                rows.write_parquet(path := scratch / new_name())
+                files.append((kind.name, path, rows.height))
+        return files
