@@ -17,7 +17,7 @@ from floorwalker.build.products import PRODUCT
 from floorwalker.build.reading import SPELT, length_factor, read_texts, saturate
 from floorwalker.build.terms import JOINT, TAIL_WEIGHT
 from floorwalker.data.settings import Settings
-from floorwalker.search.index import FORM, HEAD
+from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD
 from floorwalker.text import Role, fold, language_named, normalise
 
 PIECES = [
@@ -126,6 +126,17 @@ def test_the_index_is_that_of_the_plain_reader(rows, name, batch_bytes):
     assert terms == sorted({term for term, _ in frequencies})
     assert reading.frequencies.has_sorted_indices
     assert reading.spellings == spellings
+
+
+def test_a_sku_is_found_whole_and_by_its_tails_with_a_number_but_not_by_its_parts():
+    skus = pl.DataFrame({"sku": ["VAL.0310-25B", f"IP1213-blue{JOINT}-x1", ""], "hidden": False})
+    reading = read_texts(texts_of(skus.with_row_index(PRODUCT), "english"), {})
+    found = [set(reading.terms.filter(column > 0)) for column in reading.frequencies.T.toarray()]
+    assert found == [
+        {CODE + "val031025b", CODE_TAIL + "031025b"},
+        {CODE + "ip1213blue", CODE_TAIL + "1213blue", CODE + "x1"},
+        set(),
+    ]
 
 
 variants = st.tuples(st.integers(0, 3), texts | st.just("sun hat"), st.booleans(), st.sampled_from([None, "A > Cap"]))

@@ -83,7 +83,7 @@ def test_an_imported_catalog_is_served_from_the_next_request(shop):
         assert opened.search("lamp").hits[0].fields["price"] == 2
         assert set(ids(opened.search())) == set(ids(opened.recommend())) == {"42", "shirt", "mug-b", "mug-c"}
         assert (opened.search("DK-1").total, opened.suggest("oak")) == (0, [])
-        with pytest.raises(InputError, match="not in the catalog"):
+        with pytest.raises(InputError, match="names no product"):
             opened.update_products([{"id": "0042", "hidden": False}])
 
 
@@ -112,7 +112,7 @@ def test_no_value_of_a_private_column_can_stop_later_builds(shop):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"id": "gone", "price": 1}, "row 2: id 'gone' is not in the catalog"),
+        ({"id": "gone", "price": 1}, "row 2: id 'gone' names no product"),
         ({"id": "42", "price": "free"}, "row 2: price 'free' is not a number"),
         ({"id": "42", "title": None}, "row 2: the title is empty"),
         ({"price": 1}, "row 2: the id is empty"),

@@ -10,6 +10,7 @@ from floorwalker.data.ids import Strings
 
 # Of a text with none of this, `fold` and `normalise` change only the case.
 _UNTIDY = r"[^ -%'-~]|^ | $|  "
+_JOINED_AT_ONCE = 1 << 13  # so that the copies on the way stay in the processor's cache
 
 
 def numbered(texts: pl.Series, seed: int = 0) -> tuple[pl.Series, np.ndarray]:
@@ -56,7 +57,9 @@ def tidied(texts: pl.Series, tidy: Callable[[str], str]) -> pl.Series:
 
 def strings_of(texts: pl.Series) -> Strings:
     """`Strings.of`, with no Python object for each."""
-    utf8 = bytearray(texts.str.join().cast(pl.Binary).item())
+    utf8 = bytearray()
+    for start in range(0, len(texts), _JOINED_AT_ONCE):
+        utf8 += texts.slice(start, _JOINED_AT_ONCE).str.join().cast(pl.Binary).item()
     return Strings(starts_after(texts.str.len_bytes().to_numpy()), np.frombuffer(utf8, np.uint8))
 
 

@@ -65,7 +65,7 @@ def build_products(variants: pl.DataFrame, old: Products | None = None) -> Produ
     names = pl.concat(
         [present.select(variant="variant number", name=name) for name in (pl.col("id"), own_codes("sku"))]
     )
-    names = names.drop_nulls().unique("name", keep="first", maintain_order=True)
+    names = names.drop_nulls().filter(pl.col("name").is_first_distinct())
     return Products(
         ids=IdMap.of(strings_of(products["id"])),
         variant_starts=starts_of(product_of, products.height),

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.arrivals import note_additions
+from floorwalker.build.columns import numbered
 from floorwalker.build.fields import ProductTexts, fingerprints
 from floorwalker.build.indexing import build_index, reindex
 from floorwalker.build.phrases import build_suggestions, catalog_phrases
 from floorwalker.build.popularity import USUAL_REPEAT_RATE
 from floorwalker.build.products import PRODUCT, build_products, public_variants
 from floorwalker.data.arrays import Sparse
-from floorwalker.data.catalog import PRODUCT_ID, product_numbers
-from floorwalker.data.ids import UNKNOWN
+from floorwalker.data.catalog import PRODUCT_ID
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
 from floorwalker.search.index import TextIndex
@@ -59,10 +59,7 @@ def refreshed(snapshot: Snapshot, catalog: pl.DataFrame, settings: Settings) -> 
 def _numbered_as(products: Products, catalog: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """`public_variants`, with new products after the known ones, and a hidden, untitled row for each that is gone."""
     known = pl.Series(list(products.ids), dtype=pl.String)
-    numbered = PRODUCT_ID.replace_strict(known, pl.int_range(len(known), dtype=pl.Int32, eager=True), default=UNKNOWN)
-    numbers = catalog.select(numbered).to_series().cast(pl.Int32).to_numpy(writable=True)
-    is_new = numbers == UNKNOWN
-    numbers[is_new] = len(known) + product_numbers(catalog.filter(is_new)).to_numpy()
+    numbers = numbered(pl.concat([known, catalog.select(PRODUCT_ID).to_series()]))[1][len(known) :]
     gone = (np.bincount(numbers, minlength=len(known)) == 0).nonzero()[0].astype(np.int32)
     rows = pl.DataFrame({"id": known[gone]}).with_columns(in_stock=False, hidden=True)
     return public_variants(pl.concat([catalog, rows], how="diagonal"), settings, pl.Series(np.append(numbers, gone)))

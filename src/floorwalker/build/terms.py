@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from array import array
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from floorwalker.build.words import Words
 from floorwalker.search.index import CODE, CODE_TAIL, FORM, HEAD
 from floorwalker.search.query import SHORTEST_CODE
 from floorwalker.text import Role, fold
-from floorwalker.text.tokens import squash
 
 TAIL_WEIGHT = 0.3  # of the words after a title's first preposition: "case for phone" is hardly about phones
 JOINT = "\x1f"  # between the texts of one product's variants
@@ -24,7 +24,7 @@ NO_TERM = 0  # the number of the empty term
 
 # The terms that a word can bring. A gram brings its characters, so that one character finds it too.
 _PAIR, _STEM, _FORM, _HEAD, _FIRST_CHARACTER, _LAST_CHARACTER = _KINDS = range(6)
-_GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=\d)")
+_GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=\d)")  # what `squash` drops from a typed code, and where a number begins
 
 
 class Block(NamedTuple):
@@ -70,9 +70,9 @@ def terms_of_codes(skus: pl.Series) -> Block:
     for text in skus:
         found: dict[str, float] = {}
         for sku in fold(text).split(JOINT):
-            tails = (squash(sku[gap.end() :]) for gap in _GAP.finditer(sku))
+            *tails, whole = accumulate(reversed(_GAP.split(sku)), lambda tail, part: part + tail)
             found |= {CODE_TAIL + tail: 0.5 for tail in tails if len(tail) >= SHORTEST_CODE and not tail.isalpha()}
-            found |= {CODE + whole: 2.0} if (whole := squash(sku)) else {}
+            found |= {CODE + whole: 2.0} if whole else {}
         terms += found
         weights.extend(found.values())
         starts.append(len(terms))

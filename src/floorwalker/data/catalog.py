@@ -182,7 +182,8 @@ def product_numbers(catalog: pl.DataFrame) -> pl.Series:
 def own_codes(name: str) -> pl.Expr:
     """A column of SKUs or barcodes, without those that several products share: such a code names none of them."""
     code = pl.col(name)
-    claims = pl.struct(code, PRODUCT_ID).filter(code.is_not_null() & code.is_duplicated()).unique().struct[name]
+    claims = pl.struct(code, PRODUCT_ID).filter(code.is_not_null() & code.hash().is_duplicated())
+    claims = claims.unique(maintain_order=True).struct[name]  # it is evaluated twice below, and both must agree
     return pl.when(~code.is_in(claims.filter(claims.is_duplicated()).implode())).then(code)
 
 

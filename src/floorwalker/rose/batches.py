@@ -94,7 +94,7 @@ def _lines(queries: list[str], payloads: list[Any] | None, most_bytes: int) -> n
     return text
 
 
-def keys_of(queries: list[str]) -> list[str]:
+def as_keys(queries: list[str]) -> list[str]:
     """`key_of` each query, as text."""
     keys = queries.copy()
     for i in _irregular(queries, _joined(queries, "queries")):

@@ -15,7 +15,7 @@ from floorwalker.data.arrays import Sparse
 from floorwalker.data.errors import InputError
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
 from floorwalker.rose import folders, lookups
-from floorwalker.rose.batches import amounts, keys_of, strings
+from floorwalker.rose.batches import amounts, as_keys, strings
 from floorwalker.rose.budget import MAX_BUDGET
 from floorwalker.rose.cache import RobustCache
 from floorwalker.rose.characters import key_of
@@ -57,7 +57,7 @@ class ProductTypes:
     def fit(cls, queries: Iterable[str], types: Iterable[str], weights: Iterable[float] | None = None) -> Self:
         """Learn from queries or phrases and their types. One may come many times, with different types."""
         queries = strings(queries, "queries")
-        keys = keys_of(queries)
+        keys = as_keys(queries)
         types, weights = strings(types, "types"), amounts(weights, "weights", len(keys))
         if len(types) != len(keys):
             raise InputError("There must be one type for each query.")

@@ -31,7 +31,7 @@ def update_products(folder: Folder, changes: Records, served: Served) -> None:
     if is_new.any():
         names = item_names(current_catalog(folder)[0].select("id", "group_id", "sku"))
         is_new &= ~rows["id"].is_in(names["item"].implode())
-        table.refuse(is_new, "is not in the catalog. A new product needs a title", "id")
+        table.refuse(is_new, "names no product of the catalog, or several. A new product needs a title", "id")
     folder.log.append(
         [
             ProductChange(row["id"], {name: row[name] for name in sorted(names)})
