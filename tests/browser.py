@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 30_000  # milliseconds
+PATIENCE = 120_000  # milliseconds, since some pages wait for a build at low priority
 LOOPBACK = "127.0.0.1"
 STOREFRONT = Path(__file__).parents[1] / "examples/instantsearch"
 MODULES = STOREFRONT / "node_modules"
@@ -43,6 +43,11 @@ def new_tab(browser, **options):
         yield context.new_page()
     assert not errors
     assert [url for url in addresses if urlsplit(url).hostname not in (LOOPBACK, None)] == []
+
+
+def settled(page):
+    """Nothing in the console is loading. A click is lost if its target moves or is redrawn while the button is down."""
+    expect(page.locator(".skeleton, [aria-busy]")).to_have_count(0)
 
 
 @pytest.fixture

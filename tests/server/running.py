@@ -1,6 +1,7 @@
 """A real server on loopback, started through the command."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -23,6 +24,14 @@ def until(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return result
+
+
+def free_port():
+    """Below those that the system gives to outgoing connections, one of which could take it before the server does."""
+    while True:
+        port = 10_000 + secrets.randbelow(6000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @dataclass
@@ -65,8 +74,7 @@ class Server:
 
 @contextmanager
 def running(folder, *options, environment=KEYS):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     log = folder.parent / f"server-{port}.log"
     command = [sys.executable, "-m", "floorwalker", "serve", folder, "--port", str(port), *options]
     # Each request has a connection of its own, so that they spread over the workers.

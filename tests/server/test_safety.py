@@ -209,10 +209,10 @@ def test_a_flood_of_visitors_from_one_address_cannot_outvote_real_shoppers(shop)
 
         old = shop.keys().admin
         new = shop.rotate_key("admin", overlap_hours=1).admin
-        until(lambda: server.post("search", new).is_success)
+        until(lambda: from_address(server, "192.0.2.200", "search", new).is_success)  # until then, it is a wrong key
         assert server.post("search", old).is_success
         newest = shop.rotate_key("admin").admin
-        until(lambda: server.post("search", newest).is_success)
+        until(lambda: from_address(server, "192.0.2.200", "search", newest).is_success)
         assert [server.post("search", key).status_code for key in (old, new)] == [401, 401]
         server.stop()
     assert shop.build().uncounted

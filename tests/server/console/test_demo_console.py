@@ -8,9 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from browser import new_tab
+from browser import new_tab, settled
 from playwright.sync_api import expect
-from server.running import PATIENCE, until
+from server.running import PATIENCE, free_port, until
 
 from floorwalker import Shop
 
@@ -27,9 +27,7 @@ def is_listening(port):
 @pytest.fixture
 def demo(tmp_path):
     """The shop, what the command said, and its link."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    shop, said = Shop(tmp_path / "shop"), tmp_path / "said"
+    shop, said, port = Shop(tmp_path / "shop"), tmp_path / "said", free_port()
     command = ["floorwalker", "demo", shop.path, "--serve", "--port", str(port), "--searches", str(SEARCHES)]
     with said.open("w") as output:
         process = subprocess.Popen(
@@ -53,6 +51,7 @@ def test_it_opens_signed_in_on_a_filled_console(demo, tab, browser):
     expect(tab.locator(".compared .hit")).to_have_count(24)
     expect(tab.locator(".compared img").first).not_to_have_js_property("naturalWidth", 0)
     assert "ticket" not in tab.url
+    settled(tab)
     tab.locator(".compared .title").first.click()
     expect(tab.get_by_role("dialog")).to_contain_text("Why it is number 1 for customer")
     tab.keyboard.press("Escape")

@@ -1,15 +1,12 @@
 """Signing in, and what holds on every page."""
 
 import pytest
+from browser import settled
 from playwright.sync_api import expect
 from server.console.corner_shop import HOSTILE
 from server.running import ADMIN_KEY, SEARCH_KEY
 
 PAGES = ["Playground", "Analytics", "Rules", "Models", "Experiments"]
-
-
-def settled(page):
-    expect(page.locator(".skeleton, [aria-busy]")).to_have_count(0)
 
 
 def test_signing_in_by_keyboard_and_seeing_every_page(tab, server):

@@ -1,4 +1,5 @@
 import pytest
+from browser import settled
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
@@ -12,6 +13,7 @@ def test_building_with_progress_and_rolling_back(visit, shop):
     page, first = visit("models"), served(shop)
     builds = page.get_by_role("region", name="Builds")
     expect(builds).to_contain_text("Too few searches to train")
+    settled(page)
     page.get_by_role("button", name="Build now").press("Enter")
     expect(builds.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_role("button", name="Build now")).to_be_disabled()
@@ -25,5 +27,7 @@ def test_building_with_progress_and_rolling_back(visit, shop):
 
 def test_an_evaluation_that_cannot_be_done_says_why(visit):
     page = visit("models")
+    expect(page.get_by_text("Not evaluated yet")).to_be_visible()
+    settled(page)
     page.get_by_role("button", name="Evaluate").click()
     expect(page.get_by_role("region", name="Evaluation").locator(".notice")).to_contain_text("too few searches")

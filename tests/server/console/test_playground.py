@@ -4,6 +4,7 @@ from threading import Thread
 from urllib.parse import quote
 
 import pytest
+from browser import settled
 from playwright.sync_api import expect
 from server.console.corner_shop import HOSTILE, ODD_ID
 from server.running import until
@@ -39,11 +40,13 @@ def test_typing_finds_highlights_and_mends(visit):
 def test_facets_and_sorting(visit):
     page = visit("playground")
     page.get_by_role("checkbox", name="Home").check()
+    settled(page)
     page.get_by_role("checkbox", name="Lamps").check()
     expect(titles(page)).to_have_count(2)
     expect(page.get_by_role("checkbox", name="Home")).not_to_be_checked()
 
     page = visit("playground?q=kettle")
+    expect(titles(page)).to_have_text(KETTLES)
     page.get_by_role("checkbox", name="Birch").press("Space")
     expect(titles(page)).to_have_text(["Glass Kettle"])
     expect(page.get_by_role("checkbox", name="Birch")).to_be_focused()
@@ -110,23 +113,27 @@ def test_adding_a_synonym(visit):
 
 def test_nothing_is_logged_or_joins_an_experiment(visit, shop, server):
     shop.experiments.start("impersonal", treatment={"personalize": False}, share=0.99)
+    log = shop._folder.log
+    start = log.last()
     page = visit("playground?q=kettle&user=copper-fan")
     expect(titles(page, "For customer copper-fan").first).to_have_text(KETTLES[2])
+    settled(page)
     page.get_by_role("checkbox", name="Cole").check()
+    settled(page)
     titles(page, "For customer copper-fan").first.click()
     expect(page.get_by_role("dialog")).to_contain_text("Similar products")
 
     # Pages are written in order, so once this one is in the log, any of the Playground's would be.
     server.post("search", query="sofa", visitor="last").raise_for_status()
-    log = shop._folder.log
     until(lambda: log.latest_pages(None, "last", 1))
-    assert [page.query for _, page in log.read(0, log.last(), [Page])] == ["sofa"]
+    assert [page.query for _, page in log.read(start, log.last(), [Page])] == ["sofa"]
 
 
 def test_hostile_text_stays_text(visit, shop):
     page = visit(f"playground?q={quote(HOSTILE)}&user={quote(HOSTILE)}")
     expect(page.get_by_role("searchbox")).to_have_value(HOSTILE)
     expect(page.get_by_role("heading", name=f"History of customer {HOSTILE}")).to_be_visible()
+    settled(page)
     page.get_by_role("button", name="Pin to the top").first.click()
     expect(page.locator(".hit").get_by_text("Pinned").first).to_be_visible()
     assert shop.rules.list()[0].item == ODD_ID
@@ -135,7 +142,7 @@ def test_hostile_text_stays_text(visit, shop):
     expect(page.locator("main img, dialog :is(img, a), body :is(script, #odd)")).to_have_count(0)
 
 
-def test_pictures_load_from_another_origin_only_once_allowed(visit, shop, tmp_path):
+def test_pictures_load_from_another_origin_only_once_allowed(visit, shop, server, tmp_path):
     (tmp_path / "sofa.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>')
     asked = []
 
@@ -146,6 +153,7 @@ def test_pictures_load_from_another_origin_only_once_allowed(visit, shop, tmp_pa
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Pictures, directory=tmp_path)) as host:
         Thread(target=host.serve_forever, daemon=True).start()
         shop.update_products([{"id": "s1", "image": f"http://127.0.0.1:{host.server_port}/sofa.svg"}])
+        until(lambda: "sofa.svg" in server.post("search", query="sofa", log=False).text)
         page = visit("playground?q=sofa")
         expect(page.get_by_text(f"Pictures are on 127.0.0.1:{host.server_port}")).to_be_visible()
         assert not asked
