@@ -4,7 +4,8 @@
 
 Queries are those of `shop_speed.py`, each from a visitor of its own, with 20 highlighted hits and three facets. The
 refined search also has a brand, a category and a price range, so it takes the five requests that InstantSearch sends.
-HTTP is one worker on loopback, with one connection and page logging on.
+Two more calls are ten times the usual size: 200 hits, and ten refined searches. HTTP is one worker on loopback,
+with one connection and page logging on.
 """
 
 import argparse
@@ -50,13 +51,18 @@ def refined(shop: Shop, request: dict) -> list[dict]:
 
 
 def calls(shop: Shop) -> dict[str, list[dict]]:
-    """The workloads have different queries, so that none finds its matches kept from another."""
+    """All but the last workload have different queries, so that none finds its matches kept from another."""
     requests = [plain(search["query"], n) for n, search in enumerate(workloads(shop)["search"][1])]
-    return {
-        "first load": [{"requests": [request | {"query": ""}]} for request in requests[::2]],
-        "search": [{"requests": [request]} for request in requests[::2]],
-        "refined search": [{"requests": refined(shop, request)} for request in requests[1::2]],
+    narrowed = [refined(shop, request) for request in requests]
+    tens = [[each for five in narrowed[n : n + 10] for each in five] for n in range(0, len(narrowed) - 9, 10)]
+    batches = {
+        "first load": [[request | {"query": ""}] for request in requests[::3]],
+        "search": [[request] for request in requests[::3]],
+        "200 hits": [[request | {"hitsPerPage": 200}] for request in requests[1::3]],
+        "refined search": narrowed[2::3],
+        "ten refined searches": tens,
     }
+    return {label: [{"requests": batch} for batch in each] for label, each in batches.items()}
 
 
 def measure(folder: Path, scratch: Path) -> dict[str, str]:

@@ -1,10 +1,11 @@
-"""The time of the traffic and experiment reports on a million simulated events. Run it on an idle machine.
+"""The time of the traffic and experiment reports, on simulated logs of two sizes. Run it on an idle machine.
 
-    python benchmarks/analytics_speed.py
+    python benchmarks/analytics_speed.py [ROWS...]
 
-One shop has an imported log, which is mostly impressions. In the other, a million rows are served pages and actions.
+One shop has an imported log, which is mostly impressions. In the other, the rows are served pages and actions.
 """
 
+import argparse
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import tempfile
 import timeit
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -24,62 +26,73 @@ from floorwalker.simulation import SimulatedShop, clock
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from server.running import ADMIN_KEY, running
 
-ROWS, DAYS, RUNS = 1_000_000, 30, 3
-COPIES = 10  # of the log, by other shoppers, which is quicker than simulating their impressions
+DAYS, RUNS = 30, 3
+COPIED = 100_000  # rows. A longer log is these again by other shoppers, which is quicker than simulating it.
+Report = tuple[Callable[[], object], str, list[str]]  # in Python, its route, and its command
 
 
-def fill(shop: Shop, log: pl.DataFrame) -> None:
-    """With the log's searches as the pages of an experiment, and its other actions as events."""
+def copies(log: pl.DataFrame, rows: int) -> list[pl.DataFrame]:
+    ids = pl.col("event_id", "search_id", "order_id", "user", "visitor")
+    return [log.tail(COPIED).with_columns(ids + f"-{copy}") for copy in range(rows // COPIED)]
+
+
+def serve(shop: Shop, logs: list[pl.DataFrame]) -> None:
+    """The searches become the pages of an experiment, and the other actions events."""
     experiment = shop.experiments.start("speed", days=DAYS, started=clock.END - timedelta(days=DAYS))
     shown = [Placement(f"p{position}", position, 10.0) for position in range(1, 11)]
     same = {"total": 10, "ranker": "text", "snapshot": "", "experiment": "speed", "ms": 1.0, "shown": shown}
-    actions = log.filter(pl.col("event") != "impression").head(ROWS // COPIES)
-    for copy in range(COPIES):
-        rows = actions.with_columns(pl.col("event_id", "search_id", "order_id", "user", "visitor") + f"-{copy}")
+    for rows in logs:
         searches = rows.filter(event="search").select("search_id", "time", "user", "visitor", "query").to_dicts()
         shop.log_pages([Page(**row, **same, arm=experiment.arm_of(row["user"], row["visitor"])[0]) for row in searches])
         shop.import_events(rows.filter(pl.col("event") != "search"))
 
 
-def median_time(ask: Callable[[], object]) -> str:
+def median_time(ask: Callable[[], object], runs: int = RUNS) -> str:
     ask()  # the first folds the log, and loads the code
-    return f"{statistics.median(timeit.repeat(ask, number=1, repeat=RUNS)):.2f} s"
+    return f"{statistics.median(timeit.repeat(ask, number=1, repeat=runs)):.2f} s"
 
 
-def timings(title: str, shop: Shop, ask: Callable[[], object], route: str, *command: str) -> dict[str, str]:
+def timings(shop: Shop, rows: int, reports: dict[str, Report]) -> list[dict[str, str]]:
     with running(shop.path) as server:
-        headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
-        over_http = median_time(lambda: server.client.get(f"/v1/admin/{route}", headers=headers).raise_for_status())
-    line = [sys.executable, "-m", "floorwalker", *command, shop.path]
-    by_command = median_time(lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL))
-    return {"report": title, "Python": median_time(ask), "HTTP": over_http, "command": by_command}
+
+        def get(route: str) -> None:
+            server.client.get(f"/v1/admin/{route}", headers={"Authorization": f"Bearer {ADMIN_KEY}"}).raise_for_status()
+
+        def run(command: list[str]) -> None:
+            subprocess.check_output([sys.executable, "-m", "floorwalker", *command, shop.path])
+
+        return [
+            {"Report": title, "Rows": f"{rows:,}", "Python": median_time(ask), "HTTP": median_time(partial(get, route))}
+            | {"Command": median_time(partial(run, command), runs=1)}
+            for title, (ask, route, command) in reports.items()
+        ]
+
+
+def measure(simulated: SimulatedShop, log: pl.DataFrame, rows: int, folder: Path) -> list[dict[str, str]]:
+    imported, served = Shop(folder / "imported"), Shop(folder / "served")
+    for shop in imported, served:
+        shop.import_catalog(simulated.catalog)
+        shop.build()
+    imported.import_events(pl.concat(copies(simulated.events(COPIED // 14, DAYS), rows)))
+    serve(served, copies(log.filter(pl.col("event") != "impression"), rows))
+    of_served: dict[str, Report] = {
+        "Served pages and actions, 30 days": (served.analytics, "analytics", ["analytics"]),
+        "The same, the last day": (partial(served.analytics, days=1), "analytics?days=1", ["analytics", "--days=1"]),
+        "The same, as an experiment": (served.experiments.report, "experiments/speed", ["experiment", "report"]),
+    }
+    of_imported: dict[str, Report] = {"Imported events, 30 days": (imported.analytics, "analytics", ["analytics"])}
+    return timings(imported, rows, of_imported) + timings(served, rows, of_served)
 
 
 def main() -> None:
-    simulated = SimulatedShop(shoppers=20_000)
-    log = simulated.events(70_000, DAYS)
-    with tempfile.TemporaryDirectory() as folder:
-        imported, served = Shop(Path(folder) / "imported"), Shop(Path(folder) / "served")
-        for shop in imported, served:
-            shop.import_catalog(simulated.catalog)
-            shop.build()
-        imported.import_events(log.head(ROWS))
-        fill(served, log)
-        print_table(
-            [
-                timings("imported, 30 days", imported, imported.analytics, "analytics", "analytics"),
-                timings("served, 30 days", served, served.analytics, "analytics", "analytics"),
-                timings(
-                    "served, 1 day",
-                    served,
-                    lambda: served.analytics(days=1),
-                    "analytics?days=1",
-                    "analytics",
-                    "--days=1",
-                ),
-                timings("experiment", served, served.experiments.report, "experiments/speed", "experiment", "report"),
-            ]
-        )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", type=int, nargs="*", default=[COPIED, 10 * COPIED])
+    sizes, simulated = parser.parse_args().rows, SimulatedShop(shoppers=10_000)
+    log, table = simulated.events(36_000, DAYS), []
+    for rows in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            table += measure(simulated, log, rows, Path(folder))
+    print_table(table)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def measure(searches: int, folder: Path) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("searches", type=int, nargs="*", default=[20_000, 200_000])
+    parser.add_argument("searches", type=int, nargs="*", default=[10_000, 100_000])
     with tempfile.TemporaryDirectory() as scratch:
         print_table([measure(count, Path(scratch, str(count))) for count in parser.parse_args().searches])
 

@@ -35,7 +35,5 @@ def summary_of(report: ExperimentReport) -> str:
 
 
 def _named(report: ExperimentReport, *verdicts: str) -> str:
-    *others, last = [LABELS[comparison.metric] for comparison in report.metrics if comparison.verdict in verdicts] or [
-        ""
-    ]
-    return f"{', '.join(others)} and {last}" if others else last
+    names = [LABELS[comparison.metric] for comparison in report.metrics if comparison.verdict in verdicts]
+    return " and ".join(", ".join(names).rsplit(", ", 1))

@@ -114,9 +114,11 @@ def filter_string(text: str) -> Condition:
 
 
 def _grouped(name: str, groups: Groups, read: Callable[[str], Condition]) -> Condition:
+    if not groups:
+        return {}
     try:
         if isinstance(groups, str):
-            groups = msgspec.json.decode(groups) if groups.startswith("[") else [groups] if groups else []
+            groups = msgspec.json.decode(groups) if groups.startswith("[") else [groups]
         listed = msgspec.convert(groups, list[str | list[str]])
     except msgspec.DecodeError:
         raise InputError(f"{name}: expected a list of texts and of lists of texts") from None
@@ -125,7 +127,7 @@ def _grouped(name: str, groups: Groups, read: Callable[[str], Condition]) -> Con
 
 def _split(groups: Groups) -> Groups:
     """The older spelling, which InstantSearch still uses for tags: `a,(b,c)` is `["a", ["b", "c"]]`."""
-    if not isinstance(groups, str) or groups.startswith("["):
+    if not groups or not isinstance(groups, str) or groups.startswith("["):
         return groups
     parts = re.findall(r"\s*\(([^()]+)\)\s*(?:,|$)|([^,]+)", groups)
     return [bracketed.split(",") if bracketed else single for bracketed, single in parts]

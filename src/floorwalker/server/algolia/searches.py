@@ -44,8 +44,8 @@ def answer_of(asked: Parameters, columns: Columns, found: Results) -> dict[str, 
     if asked.type == "facet":
         return _facet_hits(asked, *facets.values())
     offset, limit = _window(asked)
-    presenter = Presenter(asked, found.rewritten or asked.query)
-    answer = page_of(asked, [presenter.hit(hit) for hit in found.hits], found.total)
+    hits = list(map(Presenter(asked, found.rewritten or asked.query).hit, found.hits)) if limit else []
+    answer = page_of(asked, hits, found.total)
     answer["parsedQuery"] = found.rewritten or asked.query
     answer["renderingContent"] = {"facetOrdering": {"facets": {"order": _facet_order(columns)}}}
     if found.redirect:
