@@ -2,6 +2,7 @@ import io
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from shop.samples import stored
@@ -16,7 +17,7 @@ def files(tmp_path):
 
 def test_import_then_build(run, tmp_path, files):
     said = run("import", tmp_path / "shop", *files).out
-    assert all(part in said for part in ("1 products", "public: cost", "2 added", "1 name an item", "out: browser"))
+    assert all(part in said for part in ("1 products", "public: cost", "2 added", "1 name no product", "out: browser"))
     reports = run("import", tmp_path / "shop", *files, "--json").json()
     assert (reports["catalog"]["added"], reports["events"]["repeated"]) == (0, 2)
     assert "Built 1 products and 2 events" in run("build", tmp_path / "shop").out
@@ -101,6 +102,10 @@ def test_a_port_that_is_in_use(run, shop):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         status, out, err = run("serve", shop.path, "--port", taken.getsockname()[1])
     assert (status, out, "Cannot listen on 127.0.0.1" in err) == (1, "", True)
+
+
+def test_version(run):
+    assert run("--version") == (0, f"{version('floorwalker')}\n", "")
 
 
 def test_help_loads_no_heavy_library_and_cuts_nothing_short():

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -31,6 +32,21 @@ for topic in (demo, importing, building, asking, evaluating, serving, merchandis
     app.add_typer(topic.commands)
     for command in topic.commands.registered_commands:
         command.short_help = command.callback.__doc__  # or the list of commands would cut it short
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("floorwalker"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

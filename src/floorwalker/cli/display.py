@@ -102,6 +102,7 @@ def show_results(found: Results, first: int = 1) -> None:
         rows.append((rank, hit.id, fields["title"], fields.get("brand", ""), price, ", ".join(notes)))
     show_table(["#", "id", "title", "brand", "price", ""], rows)
     for name, counts in found.facets.items():
-        say(f"{name}: " + ", ".join(f"{value} ({count:,})" for value, count in list(counts.items())[:10]))
+        values = ", ".join(f"{value} ({count:,})" for value, count in list(counts.items())[:10])
+        say(f"{name}: {values or 'no values'}")
     wanted = f"; product type: {found.product_type}" if found.product_type else ""
     say(f"{found.total:,} in all; ranker: {found.ranker}{wanted}", "dim")

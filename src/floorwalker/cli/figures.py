@@ -17,7 +17,7 @@ def show_traffic(traffic: Traffic) -> None:
     totals = traffic.totals
     say(f"{traffic.since} to {traffic.until}, {traffic.timezone}", "bold")
     if not totals.searches:
-        say("There were no searches in these days.")
+        say(f"There were no searches in these days. Revenue: {traffic.shop_revenue:,.2f}.")
         return
     most = max(period.searches for period in traffic.series)
     bars = "".join(BARS[-(-period.searches * (len(BARS) - 1) // most)] for period in traffic.series)

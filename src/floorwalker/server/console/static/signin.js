@@ -37,7 +37,8 @@ export function signInPage(problem, signedIn) {
     try {
       await send("GET", "/console/api/shop", undefined, key.value.trim());
     } catch (error) {
-      return fill(alert, notice("bad", "alert", REFUSALS[error.status] ?? error.message));
+      const isTooShort = error.message.includes("own machine"); // the server's words say what to do
+      return fill(alert, notice("bad", "alert", (!isTooShort && REFUSALS[error.status]) || error.message));
     }
     session.open(key.value.trim());
     signedIn();
