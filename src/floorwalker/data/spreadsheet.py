@@ -1,12 +1,27 @@
-"""CSV that is safe to open in a spreadsheet, whoever wrote the text in it."""
+"""CSV that is safe to open in a spreadsheet: text that it would run is written with an apostrophe, and read without."""
+
+from __future__ import annotations
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-# Where a cell may begin with a formula. Excel splits at semicolons in many countries, and then ignores our quotes.
-_BEFORE_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])""")
+if TYPE_CHECKING:
+    import polars as pl
+
+# Excel splits at semicolons in many countries, and then ignores our quotes, so a cell may begin within one of ours.
+_CELL = r"(^|[;\t\r\n])"
+_FORMULA = r"""('*[ "]*[=+\-@＝＋－＠])"""  # apostrophes of its own get one more, so that reading undoes writing
+
+
+def guarded(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(_CELL + _FORMULA, "${1}'${2}")
+
+
+def unguarded(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(f"{_CELL}'{_FORMULA}", "${1}${2}")
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -15,6 +30,6 @@ def to_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
     writer = csv.writer(text)
     writer.writerow(header)
     writer.writerows(
-        [_BEFORE_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [re.sub(_CELL + _FORMULA, r"\1'\2", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue().encode("utf-8-sig")

@@ -9,7 +9,7 @@ from typing import IO
 import polars as pl
 
 from floorwalker.data.errors import InputError
-from floorwalker.data.formulas import unguarded
+from floorwalker.data.spreadsheet import unguarded
 from floorwalker.data.table import Table
 from floorwalker.readers.headers import HEADER_WITHIN, check_header, likeness, under
 from floorwalker.readers.limits import MAX_ROW

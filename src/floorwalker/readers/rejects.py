@@ -14,9 +14,9 @@ import msgspec
 import polars as pl
 
 from floorwalker.data.cells import as_text
-from floorwalker.data.formulas import guarded
 from floorwalker.data.imports import Cause
 from floorwalker.data.rows import Problem
+from floorwalker.data.spreadsheet import guarded
 from floorwalker.data.table import Table
 
 WHY, TEXT = NOTES = "rejected_because", "rejected_text"  # columns of the saved file, which an import passes over

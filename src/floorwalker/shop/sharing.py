@@ -12,7 +12,7 @@ import msgspec
 from floorwalker.data.copies import Sharing
 from floorwalker.data.errors import InputError
 from floorwalker.store import parts, schema
-from floorwalker.store.files import flush
+from floorwalker.store.files import write_secret
 from floorwalker.store.folder import Folder
 from floorwalker.store.shared import SHARED, Shared
 
@@ -36,7 +36,7 @@ def share(folder: Folder, database: str, files: str | os.PathLike) -> Sharing:
                 with target.transaction(writes=True) as connection:
                     schema.copy(source, connection)
                 source.execute(schema.state.update().values(format=schema.MOVED))
-                _write(folder.path / SHARED, shared)
+                write_secret(folder.path / SHARED, msgspec.toml.encode(shared))
         for path in folder.path.glob("shop.db*"):  # no erasure would reach it
             path.unlink()
     return Sharing(target.name, shared.files, size)
@@ -50,12 +50,3 @@ def _own_place(files: str) -> str:
     if not Path(files).is_dir():  # it may be a mount that is missing
         raise InputError(f"{files} is not a folder")
     return str(Path(files).absolute() / name)
-
-
-def _write(path: Path, shared: Shared) -> None:
-    unfinished = path.with_suffix(".new")
-    unfinished.touch(0o600)
-    unfinished.write_bytes(msgspec.toml.encode(shared))
-    flush(unfinished)
-    unfinished.replace(path)
-    flush(path.parent)

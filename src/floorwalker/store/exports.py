@@ -8,7 +8,7 @@ import polars.selectors as cs
 
 from floorwalker.data import pages
 from floorwalker.data.errors import InputError
-from floorwalker.data.formulas import guarded, unguarded
+from floorwalker.data.spreadsheet import guarded, unguarded
 
 _TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
 _PAGES_AS_TEXT = pages.COLUMNS | {"time": pl.String()}

@@ -36,6 +36,16 @@ def flush(*paths: Path) -> None:
         list(pool.map(_flush_one, paths))
 
 
+def write_secret(path: Path, content: bytes) -> None:
+    """Whole or not at all, and open to its owner alone."""
+    unfinished = path.with_suffix(".new")
+    unfinished.touch(0o600)
+    unfinished.write_bytes(content)
+    flush(unfinished)
+    unfinished.replace(path)
+    flush(path.parent)
+
+
 def checksum(path: Path) -> int:
     total = 0
     with path.open("rb") as file:

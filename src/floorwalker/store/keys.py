@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from floorwalker.data.errors import InputError, ShopError
 from floorwalker.data.requests import KeyName
+from floorwalker.store.files import write_secret
 
 SHORTEST_TOKEN_KEY = 32  # characters: anyone with a token can try keys against it at leisure
 
@@ -66,7 +67,7 @@ def rotate_key(folder: Path, name: KeyName, overlap_hours: float) -> Keys:
         # With no overlap, every earlier key of this kind goes: one of them may be the one that leaked.
         retired = [old for old in keys.retired if old.until > now and (overlap_hours or old.name != name)]
         retired += [Retired(name, getattr(keys, name), now + 3600 * overlap_hours)] if overlap_hours else []
-        _write(path, replace(keys, **{name: _new_key(name)}, retired=tuple(retired)))
+        write_secret(path, msgspec.json.encode(replace(keys, **{name: _new_key(name)}, retired=tuple(retired))))
     return read_keys(folder)
 
 
@@ -82,7 +83,7 @@ def _stored(path: Path) -> Keys:
     if not path.exists():
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                _write(path, Keys(_new_key("search"), _new_key("admin"), _new_key("token")))
+                write_secret(path, msgspec.json.encode(Keys(_new_key("search"), _new_key("admin"), _new_key("token"))))
     return _read(path)
 
 
@@ -91,13 +92,3 @@ def _read(path: Path) -> Keys:
         return msgspec.json.decode(path.read_bytes(), type=Keys)
     except (OSError, msgspec.DecodeError) as error:
         raise ShopError(f"{path}: {error}. Mend it, or remove it to have new keys made") from None
-
-
-def _write(path: Path, keys: Keys) -> None:
-    unfinished = path.with_suffix(".new")
-    unfinished.touch(0o600)
-    with unfinished.open("wb") as file:
-        file.write(msgspec.json.encode(keys))
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
