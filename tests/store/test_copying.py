@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from floorwalker import InputError, Shop
 from floorwalker.cli.commands import app
 from floorwalker.data.errors import ShopError
-from floorwalker.data.formulas import guarded, unguarded
+from floorwalker.data.spreadsheet import guarded, unguarded
 from floorwalker.shop.upkeep import upkeep
 
 FORMULA = '=HYPERLINK("x");@SUM(1)\n-2'
@@ -70,7 +70,7 @@ def test_a_restore_needs_a_whole_backup_and_a_shop_that_knows_the_erasures(origi
     backup = Shop(original.backup(tmp_path / "backup").path)
     with pytest.raises(InputError, match="not a backup"):
         original.restore(tmp_path, tmp_path / "new")
-    with pytest.raises(ShopError, match="no shop at"):
+    with pytest.raises(ShopError, match="name the newest backup"):
         Shop(tmp_path / "lost").restore(backup.path, tmp_path / "new")
     assert backup.restore(backup.path, tmp_path / "alone").removed == 0
     next((backup.path / "tables").glob("*.parquet")).write_text("cut")

@@ -1,6 +1,9 @@
 """The reading of a table's cells as text, numbers, flags and times."""
 
 import re
+from itertools import chain
+from types import NoneType
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +14,7 @@ from floorwalker.data.spellings import from_zone, read_epochs, read_flags, read_
 
 __all__ = ["MISSING", "TIME", "Ambiguous", "Table", "column_name"]
 
-TIME = pl.Datetime("us")
+TIME, TEXTS = pl.Datetime("us"), pl.List(pl.String)
 # What databases, R and scripts write for a missing value. Case matters: Nan and Na are names.
 MISSING = ["", "NULL", "null", "None", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "undefined", "(not set)"]
 
@@ -71,15 +74,17 @@ class Table(Rows):
     def texts(self, name: str, separators: str) -> pl.Series:
         """A list of texts, given as a list or joined by one of `separators`."""
         cells, pattern = self._columns[name], f"[^{separators}]+"
-        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        if cells.dtype == pl.Object and _are_lists_of_text(values := cells.to_list()):
+            cells = pl.Series(name, values, TEXTS)
+        elif cells.dtype == pl.Object or (cells.dtype.is_nested() and cells.dtype != TEXTS):
             lists = [
                 cell if is_nested(cell) or cell is None else re.findall(pattern, as_text(cell) or "")
                 for cell in cells.to_list()
             ]
             is_deep = [isinstance(cell, dict) or any(map(is_nested, cell or ())) for cell in lists]
             self.refuse(pl.Series(is_deep), "should be a list of plain values", name)
-            cells = pl.Series(name, [cell and list(map(as_text, cell)) for cell in lists], pl.List(pl.String))
-        else:
+            cells = pl.Series(name, [cell and list(map(as_text, cell)) for cell in lists], TEXTS)
+        elif cells.dtype != TEXTS:
             cells = self.text(name).str.extract_all(pattern)
         part = pl.element().str.strip_chars()
         return cells.list.eval(part.filter(part != ""))
@@ -162,3 +167,8 @@ def _as_floats(numbers: pl.Series) -> pl.Series:
     """A Float32 goes through text, so that 19.99 stays 19.99."""
     is_exact = numbers.dtype.is_integer() or numbers.dtype == pl.Float64
     return (numbers if is_exact else numbers.cast(pl.String)).cast(pl.Float64).fill_nan(None)
+
+
+def _are_lists_of_text(values: list[Any]) -> bool:
+    parts = chain.from_iterable(filter(None, values))
+    return set(map(type, values)) <= {list, NoneType} and set(map(type, parts)) <= {str}

@@ -8,6 +8,7 @@ import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
@@ -21,8 +22,8 @@ from floorwalker.data.matching import MAPPING
 from floorwalker.data.rules import DOCUMENT, Rules
 from floorwalker.shop.erasing import erase_again
 from floorwalker.store import exports, parts, rejected, schema
-from floorwalker.store.database import Sqlite
-from floorwalker.store.files import flush, link
+from floorwalker.store.database import Database, Sqlite
+from floorwalker.store.files import flush, link, write_secret
 from floorwalker.store.folder import Folder
 from floorwalker.store.intake import EVENTS, PAGES
 from floorwalker.store.log import ChangeLog
@@ -36,10 +37,7 @@ def backup(folder: Folder, path: str | os.PathLike) -> Backup:
     with _new_folder(path := Path(path).absolute()) as copy:
         # With both locks held, no file that the manifest names can be removed.
         with folder.lock("snapshots"), folder.writing() as manifest:
-            with closing(Sqlite(copy / "shop.db")) as database:
-                with folder.log.database.transaction(frozen=True) as source, database.transaction(writes=True) as to:
-                    schema.copy(source, to)
-                position = ChangeLog(database).last()
+            position = _copy_log(folder.log.database, copy / "shop.db")
             files = [parts.checked(folder, part) for part in manifest.tables()]
             for name in manifest.snapshots:
                 files += [file for file in folder.fetch(folder.snapshots / name).rglob("*") if file.is_file()]
@@ -49,19 +47,30 @@ def backup(folder: Folder, path: str | os.PathLike) -> Backup:
     return Backup(str(path), size, position)
 
 
-def restore(replaced: Folder, backup: str | os.PathLike, path: str | os.PathLike) -> Restored:
+def restore(replaced: Path, backup: str | os.PathLike, path: str | os.PathLike) -> Restored:
     """Make a shop from a backup. The `replaced` one knows who has been erased since, and which keys have gone."""
     if not ((backup := Path(backup)) / "shop.db").is_file():
         raise InputError(f"{backup} is not a backup: it has no shop.db")
+    erased = {} if replaced.resolve() == backup.resolve() else _erasures_of(replaced)
     with _new_folder(path := Path(path).absolute()) as copy:
         _copy_files([file for file in backup.rglob("*") if file.is_file() and file.suffix != ".lock"], backup, copy)
         for file in copy.rglob("*"):  # a backup may be kept read-only
             file.chmod(file.stat().st_mode | stat.S_IWUSR)
-        _copy_files(list(replaced.path.glob("keys.json")), replaced.path, copy)
+        for keys in replaced.glob("keys.json"):
+            write_secret(copy / keys.name, keys.read_bytes())
         with closing((restored := Folder(copy)).log.database):
             for part in restored.log.manifest().tables():
                 parts.checked(restored, part)
-            return Restored(str(path), erase_again(restored, replaced.log.erased()))
+            return Restored(str(path), erase_again(restored, erased))
+
+
+def _erasures_of(path: Path) -> dict[str, datetime]:
+    try:
+        with closing((folder := Folder(path)).log.database):
+            return folder.log.erased()
+    except ShopError as error:
+        mend = "If they are lost, name the newest backup in its place, and then erase the later shoppers again"
+        raise ShopError(f"The erasures of {path} cannot be read ({error}). {mend}") from None
 
 
 def export(folder: Folder, path: str | os.PathLike, format: ExportFormat = "parquet") -> Export:
@@ -104,6 +113,17 @@ def _new_folder(path: Path) -> Iterator[Path]:
         flush(path.parent)
     except (OSError, pl.exceptions.ComputeError) as error:
         raise ShopError(f"{path}: {error}") from error
+
+
+def _copy_log(database: Database, path: Path) -> int:
+    """Says which position the copy reaches."""
+    if isinstance(database, Sqlite):
+        database.copy_to(path)
+    with closing(Sqlite(path)) as copy:
+        if not schema.exists(copy):  # from PostgreSQL it goes row by row
+            with database.transaction(frozen=True) as source, copy.transaction(writes=True) as target:
+                schema.copy(source, target)
+        return ChangeLog(copy).last()
 
 
 def _copy_files(files: list[Path], root: Path, new_root: Path) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
@@ -57,7 +58,7 @@ def _erase(
     removed = tables.remove(is_owner | VISITOR.is_in(browsers).fill_null(False))
     digests = [*map(of_user, users), *map(of_visitor, visitors), *map(of_browser, browsers)]
     until = until or dict.fromkeys(digests, wall_clock())
-    tables.commit(until, Erasure([*until, *map(of_user, customers)]))
+    tables.switch(partial(folder.log.erase, until=until, erasure=Erasure([*until, *map(of_user, customers)])))
     removed += rejected.forget_erased(folder)
     folder.sweep()
     folder.log.database.scrub()

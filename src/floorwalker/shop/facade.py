@@ -178,7 +178,7 @@ class Shop(Floor):
         """Make a new folder from a backup, with this shop's erasures and keys, to serve in this shop's place."""
         from floorwalker.shop.copying import restore
 
-        return restore(self._folder, backup, path)
+        return restore(self.path, backup, path)
 
     def export(self, path: str | os.PathLike, format: ExportFormat = "parquet") -> Export:
         """Write the catalog, events, shown pages and rules to a new folder, as files that can be imported."""

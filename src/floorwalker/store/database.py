@@ -104,6 +104,11 @@ class Sqlite(Database):
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise ShopError(f"{self.name} is being read, so old copies of its rows remain. Try again")
 
+    def copy_to(self, path: Path) -> None:
+        """As it stands at one moment, with no trace of deleted rows."""
+        with self._plain_errors(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
     def close(self) -> None:
         self._poller.close()
         self._engine.dispose()

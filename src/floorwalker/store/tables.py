@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, time, timedelta
 from pathlib import Path
@@ -13,7 +13,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from floorwalker.data.catalog import COLUMNS as CATALOG_COLUMNS
-from floorwalker.data.changes import Erasure, Event, Page, ProductChange
+from floorwalker.data.changes import Event, Page, ProductChange
 from floorwalker.data.clock import micros, wall_clock
 from floorwalker.data.errors import ShopError
 from floorwalker.data.history import DAY
@@ -169,19 +169,18 @@ class Tables:
                     removed += count
         return removed
 
-    def commit(self, until: Mapping[str, datetime] | None = None, erasure: Erasure | None = None) -> None:
-        """Switch to these tables and, in the same transaction, erase some shoppers from the log."""
-        if self.manifest == self._committed and erasure is None:
-            return
+    def commit(self) -> None:
+        if self.manifest != self._committed:
+            self.switch(self._folder.log.commit)
+
+    def switch(self, write: Callable[[Manifest], None]) -> None:
+        """Switch to these tables, by a transaction that must `write` their manifest."""
         self._compact()
-        log, new = self._folder.log, set(self.manifest.tables()) - set(self._committed.tables())
+        new = set(self.manifest.tables()) - set(self._committed.tables())
         self._folder.keep(*(self._folder.tables / part.name for part in new))
-        if erasure is None:
-            log.commit(self.manifest)
-        else:
-            log.erase(self.manifest, until or {}, erasure)
+        write(self.manifest)
         before, self._committed = self._committed, self.manifest
-        log.trim(before.folded, self.manifest.folded)
+        self._folder.log.trim(before.folded, self.manifest.folded)
 
     def _add(self, kind: Kind, batches: Iterable[pl.DataFrame], horizon: datetime) -> Counts:
         intake = Intake(self._folder, self.manifest, kind)
