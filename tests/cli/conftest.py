@@ -10,8 +10,6 @@ from floorwalker.cli import main
 
 __all__ = ["original", "shop"]
 
-THRESHOLDS = gc.get_threshold()
-
 
 class Run(NamedTuple):
     status: int
@@ -31,7 +29,7 @@ def run(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["floorwalker", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
-        gc.set_threshold(*THRESHOLDS)
+        gc.enable()
         return Run(stop.value.code, *capsys.readouterr())
 
     return run

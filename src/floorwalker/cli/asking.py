@@ -1,6 +1,8 @@
 """Commands that ask what a shopper would see."""
 
+import gc
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -37,8 +39,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search as a shopper would. Nothing is logged."""
-    start_numba()
-    found = floorwalker.Shop(folder).search(
+    found = for_one_answer(folder).search(
         query, user=user, visitor=visitor, filters=_parse(filters), facets=facet, sort=sort,
         limit=limit, offset=offset, rewrite=rewrite, explain=explain,
     )  # fmt: skip
@@ -58,11 +59,17 @@ def recommend(
     as_json: AsJson = False,
 ) -> None:
     """Recommend products for a shopper or a product."""
-    start_numba()
-    found = floorwalker.Shop(folder).recommend(
+    found = for_one_answer(folder).recommend(
         user=user, visitor=visitor, item=item, kind=kind, filters=_parse(filters), limit=limit, explain=explain
     )
     display.show(found, display.show_results, as_json)
+
+
+def for_one_answer(folder: Path) -> "floorwalker.Shop":
+    """Collecting garbage during the imports would take a good part of the command's time."""
+    gc.disable()
+    start_numba()
+    return floorwalker.Shop(folder)
 
 
 def _parse(filters: str | None) -> dict[str, Any] | None:

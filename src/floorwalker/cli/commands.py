@@ -50,9 +50,7 @@ def _options(
 
 
 def main() -> None:
-    # Collecting garbage, during the imports and again on exit, would take a third of a quick command's time.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # or Python would walk all the libraries' objects on its way out
     display.allow_any_text()
     try:
         app()

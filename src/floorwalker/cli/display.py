@@ -91,8 +91,8 @@ def show_results(found: Results, first: int = 1) -> None:
     if found.rewritten:
         say(f"Showing results for: {found.rewritten}", "bold")
     if found.fallback:
-        why = "Too little is known for that" if found.ranker == "popular" else "The ranker failed"
-        say(f"{why}, so this is the {found.ranker} ranking.", "yellow")
+        cause = "Too little is known for that" if found.ranker == "popular" else "The ranker failed"
+        say(f"{cause}, so this is the {found.ranker} ranking.", "yellow")
     rows = []
     for rank, hit in enumerate(found.hits, first):
         fields, why = hit.fields, hit.explanation or {}

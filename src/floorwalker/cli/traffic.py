@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 import floorwalker
 from floorwalker.cli import display, figures
+from floorwalker.cli.asking import for_one_answer
 from floorwalker.cli.options import AsJson, Folder
-from floorwalker.data.compiling import start_numba
 from floorwalker.data.errors import InputError
 from floorwalker.data.experiments import DAYS, Arm
 from floorwalker.data.traffic import MAX_ROWS, TableName
@@ -46,8 +46,7 @@ def analytics(
         raise InputError("Choose either --csv or --json")
     if limit is None:
         limit = MAX_ROWS if csv else ROWS_SHOWN
-    start_numba()
-    traffic = floorwalker.Shop(folder).analytics(days=days, until=until, timezone=timezone, limit=limit)
+    traffic = for_one_answer(folder).analytics(days=days, until=until, timezone=timezone, limit=limit)
     if csv:
         sys.stdout.buffer.write(traffic.csv(csv))
     else:
