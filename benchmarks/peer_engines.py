@@ -26,7 +26,7 @@ TEXT = ("title", "brand", "category")
 
 class Engine:
     route: str
-    key = "the-benchmarks-key"
+    key = "a-key-for-this-benchmark-and-no-other-use"
 
     def __init__(self, case: Case, folder: Path, programs: Path) -> None:
         self.case, self.folder, self.programs = case, folder, programs

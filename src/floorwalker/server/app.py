@@ -70,5 +70,5 @@ def create_app(folder: Path) -> Litestar:
     for route in app.routes:
         for handler in getattr(route, "route_handlers", ()):
             handler.operation_class = Refusable
-    app.asgi_handler = counting(app.asgi_handler)  # outermost, so that refusals are counted too
+    app.asgi_handler = counting(express(app.asgi_handler, before_cors=True))  # outermost, to count refusals too
     return app

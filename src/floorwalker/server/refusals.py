@@ -26,7 +26,7 @@ class Refusable(Operation):
         self.responses = successes | {"default": refusal}
 
 
-def refuse(_: Request, error: Exception) -> Response:
+def refuse(_: Request | None, error: Exception) -> Response:
     match error:
         case ValidationException(extra=list(causes)):
             return _response(400, "; ".join(_in_words(cause.get("key"), cause["message"]) for cause in causes))
