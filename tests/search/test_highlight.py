@@ -23,5 +23,5 @@ def view(make_shop):
 @given(st.lists(st.sampled_from([*PHRASES, "inch", "gb"]), min_size=1, max_size=2), st.permutations(PHRASES))
 def test_windows_miss_nothing(view, words, phrases):
     query, text = retrieve(view, " ".join(words), may_rewrite=False).query, " ".join(phrases)
-    terms = {query.index.terms[clause.term] for clause in query.clauses}
+    terms = {query.index.terms[term] for term, _, _ in query.clauses}
     assert Highlighter(query).spans(text) == matched(query.index.language, terms, text)

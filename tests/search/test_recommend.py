@@ -5,7 +5,7 @@ import random
 import pytest
 from shops import Log, titled
 
-from floorwalker import InputError
+from floorwalker import InputError, Shop
 
 SHELVES = {"camp": "Canvas camping", "bake": "Silicone baking", "swim": "Neoprene swimming"}
 CATALOG = [
@@ -136,3 +136,23 @@ def test_a_shopper_who_has_everything_gets_nothing(make_shop):
 def test_a_kind_that_needs_an_item_says_so(shop):
     with pytest.raises(InputError, match="take an item"):
         shop.recommend(kind="similar")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"user": "camper30"},
+        {"user": "camper30", "filters": {"category": "swim"}},
+        {"item": "bake3"},
+        {"kind": "trending"},
+        {"filters": {"price": (2, 3)}},
+    ],
+)
+def test_a_shortlist_gives_what_scoring_the_whole_catalog_does(shop, monkeypatch, asked):
+    whole = shop.recommend(**asked, limit=4)
+    monkeypatch.setattr("floorwalker.search.signals.SMALL_CATALOG", 0)
+    monkeypatch.setattr("floorwalker.search.signals.SHORTLISTED", 10)
+    monkeypatch.setattr("floorwalker.search.learned.FAVOURITES", 4)
+    shortlisted = Shop(shop.path).recommend(**asked, limit=4)
+    assert shortlisted.hits == whole.hits
+    assert "kind" not in asked or shortlisted.total < whole.total

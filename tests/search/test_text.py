@@ -151,9 +151,8 @@ def test_odd_queries_are_just_text(shop, query):
     assert all("lamp" in hit.lower() for hit in matches(found)) or "lamp" not in query
 
 
-def test_a_very_common_word_fills_no_page_by_itself_but_still_matches(make_shop, monkeypatch):
-    monkeypatch.setattr("floorwalker.search.query.LEAST_COMMON", 20)
-    shop = make_shop(titled(*(f"Black mug {n}" for n in range(50)), "Black kettle", "Steel kettle", "Plain rug"))
+def test_a_very_common_word_fills_no_page_by_itself_but_still_matches(make_shop):
+    shop = make_shop(titled(*(f"Black mug {n}" for n in range(2050)), "Black kettle", "Steel kettle", "Plain rug"))
     assert [hit.id for hit in shop.search("black kettle").hits] == ["Black kettle", "Steel kettle"]
-    assert shop.search("black rug", rewrite=False).total == 52
+    assert shop.search("black rug", rewrite=False).total == 2052
     assert len(shop.search("mug 7").hits) == 10

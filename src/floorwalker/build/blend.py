@@ -16,7 +16,7 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.metrics import ndcg
 from floorwalker.search.kernels import top
 from floorwalker.search.recommend import is_new_to
-from floorwalker.search.signals import DEFAULT_BLEND, signals
+from floorwalker.search.signals import DEFAULT_BLEND, shortlist, signals
 from floorwalker.search.snapshot import Snapshot
 
 DEFAULT = np.array(list(DEFAULT_BLEND.values()), np.float32)
@@ -73,12 +73,12 @@ def _rivals(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The signals (RIVALS, signals) of the likeliest products, and which of them was chosen, if any."""
     profile = shopper_at(snapshot, user, visitor, time)
-    is_allowed = is_new_to(profile)
-    if not len(profile.recent[0]) or not is_allowed[chosen]:
+    if not len(profile.past.recent) or not is_new_to(profile, np.array([chosen], np.int32))[0]:
         return None
-    values = signals(profile)
+    listed = shortlist(profile)
+    values, is_allowed = signals(profile, listed), is_new_to(profile, listed)
     rivals = top(np.where(is_allowed, DEFAULT @ values, -np.inf), RIVALS)
-    return np.where(is_allowed[rivals], values[:, rivals], 0).T, rivals == chosen
+    return np.where(is_allowed[rivals], values[:, rivals], 0).T, listed[rivals] == chosen
 
 
 def _fit(values: np.ndarray, is_chosen: np.ndarray) -> np.ndarray:

@@ -22,8 +22,10 @@ from floorwalker.search.snapshot import Snapshot
 
 CATALOG_VOTES = 3.0  # how many shoppers' choices the catalog's word on a phrase's type is worth
 
+Tastes = tuple[Factors | None, np.ndarray]  # `Learned.factors` and `factor_rows`
 
-def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, log: Log, factors: Factors | None) -> Learned:
+
+def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, log: Log, tastes: Tastes) -> Learned:
     """`phrases` are the catalog's, as `build.phrases` gives them."""
     rates, lowest_liked = click_rates(log), _lowest_liked(gathered(log, _grades)["rating"])
     tallies = tally_choices(log, keys.table(log), rates)
@@ -32,7 +34,7 @@ def learn(products: Products, phrases: pl.DataFrame, keys: QueryKeys, log: Log, 
         _product_types(products, phrases, tallies),
         build_choices(tallies, keys.phrases),
         build_popularity(log, rates, lowest_liked),
-        factors,
+        *tastes,
         similar_products(log, lowest_liked),
         bought_together(log),
         lowest_liked,
@@ -52,10 +54,14 @@ def recounted(snapshot: Snapshot, keys: QueryKeys, log: Log) -> Snapshot:
     return replace(snapshot, now=log.now, learned=learned)
 
 
-def learn_factors(log: Log, workers: Workers) -> Factors | None:
+def learn_factors(log: Log, workers: Workers) -> Tastes:
+    """Products that nobody has met get no vectors. In a large catalog they would be nearly all of the model."""
     users, items, ratings, strengths, times = (column.to_numpy(writable=True) for column in gathered(log, _feedback))
-    feedback = Feedback(users, items, ratings.astype(np.float32), strengths, times, len(log.owners), log.n_products)
-    return workers.fit_factors(feedback) if len(users) else None
+    is_met = np.bincount(items, minlength=log.n_products) > 0
+    rows = np.where(is_met, is_met.cumsum() - 1, UNKNOWN).astype(np.int32)
+    counts = len(log.owners), int(is_met.sum())
+    feedback = Feedback(users, rows[items], ratings.astype(np.float32), strengths, times, *counts)
+    return workers.fit_factors(feedback) if len(users) else None, rows
 
 
 def _feedback(part: Part) -> pl.DataFrame:

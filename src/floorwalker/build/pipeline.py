@@ -68,12 +68,12 @@ class Builder(Generic[L]):
         self.progress(stage, 0, 3)
         queries, rewrites = good_queries(activity, self.index, self.cache, self.workers)
         self.progress(stage, 1, 3)
-        factors = learn_factors(activity, self.workers)
+        tastes = learn_factors(activity, self.workers)
         self.progress(stage, 2, 3)
         keys = QueryKeys(self.index, rewrites, self.workers)
         with ThreadPoolExecutor() as beside:
             suggestions = beside.submit(build_suggestions, self.phrases, queries, self.index, self.settings)
-            learned = learn(self.products, self.phrases, keys, activity, factors)
+            learned = learn(self.products, self.phrases, keys, activity, tastes)
         return Snapshot(
             name="",
             position=0,

@@ -80,7 +80,8 @@ def _is_misspelt(typed: Query, favourite: int, cache: RobustCache) -> bool:
     """Common typos perform well too. A query is one if correcting it brings it nearer to what shoppers chose."""
 
     def words_met(query: Query) -> float:
-        return query.scored.words[query.scored.products == favourite].sum() / max(1, query.n_words)
+        scored = query.scored_widely()
+        return scored.words[scored.products == favourite].sum() / max(1, query.n_words)
 
     return not typed.is_in_catalog() and words_met(correct(typed, cache)) > words_met(typed)
 

@@ -38,8 +38,10 @@ def train_ranker(
 ) -> Ranker | None:
     if not lessons.partitions or lessons.stopping is None:
         return None
-    products, factors = lessons.snapshot.products, lessons.snapshot.learned.factors
-    vectors = factors.item_vectors + factors.history_vectors if factors else None
+    products, learned, vectors = lessons.snapshot.products, lessons.snapshot.learned, None
+    if factors := learned.factors:
+        vectors = np.zeros((len(products), factors.item_vectors.shape[1]), np.float32)
+        vectors[learned.factor_products] = factors.item_vectors + factors.history_vectors
     items = Items(products.brands, products.categories, vectors)
     return workers.fit_ranker(
         model, lessons.partitions, lessons.stopping, items, len(lessons.snapshot.histories.owners),

@@ -17,6 +17,7 @@ from floorwalker.build.popularity import USUAL_REPEAT_RATE
 from floorwalker.build.products import PRODUCT, build_products, public_variants
 from floorwalker.data.arrays import Sparse
 from floorwalker.data.catalog import PRODUCT_ID
+from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.settings import Settings
 from floorwalker.data.table import column_name
 from floorwalker.search.index import TextIndex
@@ -99,12 +100,9 @@ def _offering(old: Suggestions, texts: ProductTexts, index: TextIndex) -> Sugges
 
 def _with_untried(learned: Learned, n_added: int) -> Learned:
     """With room for more products, each like one that nobody has met. NAM has a row for those already."""
-    popularity, factors, more = learned.popularity, learned.factors, (0, n_added)
+    popularity, more = learned.popularity, (0, n_added)
     features = np.pad(popularity.features, ((0, 0), more))
     features[PRODUCT_FEATURES.index("repeat_rate"), -n_added:] = USUAL_REPEAT_RATE
-    if factors is not None:
-        least_met = factors.item_biases[popularity.users == popularity.users.min()]
-        factors = replace(factors, item_biases=np.pad(factors.item_biases, more, constant_values=least_met.mean()))
 
     def with_empty_rows(matrix: Sparse) -> Sparse:
         return replace(matrix, starts=np.pad(matrix.starts, more, "edge"))
@@ -112,7 +110,7 @@ def _with_untried(learned: Learned, n_added: int) -> Learned:
     return replace(
         learned,
         popularity=Popularity(np.pad(popularity.users, more), features, np.pad(popularity.trending, more)),
-        factors=factors,
+        factor_rows=np.pad(learned.factor_rows, more, constant_values=UNKNOWN),
         similar=with_empty_rows(learned.similar),
         together=with_empty_rows(learned.together),
     )

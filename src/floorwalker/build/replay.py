@@ -15,7 +15,7 @@ from floorwalker.nam import Rows
 from floorwalker.search.features import ranker_inputs
 from floorwalker.search.profile import Profile
 from floorwalker.search.rank import RANKED, untrained
-from floorwalker.search.retrieve import Candidates, Matches, retrieve
+from floorwalker.search.retrieve import CONSIDERED_LOOSER, Candidates, Matches, retrieve
 from floorwalker.search.searching import RANKED_LOOSER
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import Shopper, View
@@ -128,4 +128,5 @@ def _retrieved(matches: Matches, profile: Profile) -> Candidates:
     candidates = matches.matching.take(untrained(matches, matches.matching, profile, RANKED).places)
     if len(candidates.products) >= PAGE:
         return candidates
-    return candidates.extend(matches.looser.take(untrained(matches, matches.looser, profile, RANKED_LOOSER).places))
+    looser = matches.looser(CONSIDERED_LOOSER)
+    return candidates.extend(looser.take(untrained(matches, looser, profile, RANKED_LOOSER).places))

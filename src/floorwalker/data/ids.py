@@ -41,9 +41,8 @@ class Strings:
         starts, utf8 = self._views
         return utf8[starts[number] : starts[number + 1]]
 
-    def lines(self, numbers: np.ndarray) -> bytes:
-        starts, utf8 = self._views
-        return b"\n".join([utf8[starts[number] : starts[number + 1]] for number in numbers.tolist()])
+    def lines(self, numbers: np.ndarray) -> memoryview:
+        return text_kernels.lines(self.starts, self.utf8, numbers).data
 
     def __getitem__(self, number: int) -> str:
         return str(self.raw(number), "utf-8")
@@ -85,16 +84,16 @@ class IdMap:
         return cls(ids, Ragged(*text_kernels.buckets(ids.starts, ids.utf8)))
 
     @cached_property
-    def _views(self) -> tuple[memoryview, memoryview]:
-        return self.buckets.starts.data, self.buckets.values.data
+    def _views(self) -> tuple[memoryview, ...]:
+        return self.buckets.starts.data, self.buckets.values.data, self.ids.starts.data, self.ids.utf8.data
 
     def number(self, id_: str) -> int:
         """The id's number, or `UNKNOWN`."""
-        starts, numbers = self._views
+        starts, numbers, text_starts, utf8 = self._views
         key = id_.encode(errors="surrogatepass")
         bucket = crc32(key) % (len(starts) - 1)
         for number in numbers[starts[bucket] : starts[bucket + 1]]:
-            if self.ids.raw(number) == key:
+            if utf8[text_starts[number] : text_starts[number + 1]] == key:
                 return number
         return UNKNOWN
 

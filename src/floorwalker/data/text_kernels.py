@@ -44,3 +44,18 @@ def mixed(
         for at in range(len(target)):
             target[at] = source[at]
     return new_starts, new_utf8
+
+
+@njit(cache=True)
+def lines(starts: np.ndarray, utf8: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Some of the strings, each followed by a newline."""
+    size = 0
+    for number in numbers:
+        size += starts[number + 1] - starts[number] + 1
+    joined, end = np.empty(size, np.uint8), 0
+    for number in numbers:
+        source, target = utf8[starts[number] : starts[number + 1]], joined[end:]
+        for at in range(len(source)):
+            target[at] = source[at]
+        target[len(source)], end = ord("\n"), end + len(source) + 1
+    return joined

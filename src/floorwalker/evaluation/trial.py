@@ -21,6 +21,7 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.nam import Ranker
 from floorwalker.search.features import ranker_inputs
 from floorwalker.search.rank import untrained_scores
+from floorwalker.search.relevance import TEXT
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.view import View
 
@@ -91,14 +92,15 @@ class Trial:
 
 def _answer(search: Replayed, rankers: Mapping[str, Ranker]) -> tuple[tuple[str, int, int], dict[str, np.ndarray]]:
     matches, candidates, profile = search.matches, search.candidates, search.profile
+    past = profile.past
     columns = {
         "products": candidates.products,
         "tiers": candidates.tiers,
         "gains": search.gains,
         "positions": search.positions,
-        "met": profile.met(candidates.products, profile.likings) > 0,
-        "score text": candidates.text,
-        "score untrained": untrained_scores(matches, candidates, profile),
+        "met": np.isin(candidates.products, past.products[past.likings > 0]),
+        "score text": candidates.figures[TEXT],
+        "score untrained": untrained_scores(candidates, profile),
     }
     inputs = ranker_inputs(matches, candidates, profile)
     for name, ranker in rankers.items():
@@ -106,7 +108,7 @@ def _answer(search: Replayed, rankers: Mapping[str, Ranker]) -> tuple[tuple[str,
         columns["score " + name] = scores.rank
         if (chances := scores.click if scores.buy is None else scores.buy) is not None:
             columns["chance " + name] = chances
-    last = int(profile.products[-1]) if len(profile.products) else UNKNOWN
+    last = int(past.products[-1]) if len(past.products) else UNKNOWN
     return (matches.query.key, int(search.missed), last), columns
 
 

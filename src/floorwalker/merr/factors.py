@@ -22,7 +22,7 @@ class Factors:
     user_vectors: np.ndarray  # U (n_users, d)
     history_vectors: np.ndarray  # Y (n_items, d)
     item_vectors: np.ndarray  # V (n_items, d)
-    item_biases: np.ndarray  # b (n_items,), and then those of any items added since fitting
+    item_biases: np.ndarray  # b (n_items,)
     scale: Scale
     graded: bool  # False: every item of a history counts alike, as in the paper
     fading: float  # the k-th newest item counts k ** -fading
@@ -126,8 +126,5 @@ def score_items(taste: np.ndarray, vectors: np.ndarray, biases: np.ndarray, item
     """f_ui = p_u . V_i + b_i for items (n,)."""
     scores = np.empty(len(items), np.float32)
     for k, item in enumerate(items):
-        if 0 <= item < len(vectors):
-            scores[k] = dot(taste, vectors[item]) + biases[item]
-        else:
-            scores[k] = biases[item] if 0 <= item < len(biases) else -np.inf
+        scores[k] = dot(taste, vectors[item]) + biases[item] if 0 <= item < len(vectors) else -np.inf
     return scores

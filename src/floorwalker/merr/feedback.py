@@ -120,11 +120,11 @@ def merge_repeats(items: np.ndarray, stars: np.ndarray, weights: np.ndarray) -> 
     speaks for the views and the purchase that came before it.
     """
     latest = np.empty(len(items), np.bool_)
-    seen = np.full(2 * len(items) + 1, -1, np.int32)  # entries, hashed by item
+    seen = np.full(16 << int(np.log2(len(items) // 2 + 1)), -1, np.int32)  # entries, hashed by item
     for entry in range(len(items) - 1, -1, -1):
-        slot = items[entry] * 2654435761 % len(seen)
+        slot = items[entry] * 2654435761 >> 16 & len(seen) - 1
         while seen[slot] >= 0 and items[seen[slot]] != items[entry]:
-            slot = (slot + 1) % len(seen)
+            slot = slot + 1 & len(seen) - 1
         later = seen[slot]
         latest[entry] = later < 0
         if later < 0:

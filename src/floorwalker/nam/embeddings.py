@@ -26,7 +26,8 @@ class Table(nn.Module):
         """Take the principal components of (count, any) vectors. From zero, attention has nothing to tell apart."""
         axes = torch.linalg.svd(vectors.T @ vectors).U[:, : self.weight.shape[1]]
         components = vectors @ axes
-        self.weight[1:-1, : axes.shape[1]] = components * FIRST_SPREAD / (components.square().mean().sqrt() + 1e-9)
+        spread = (components.square().sum() / components.count_nonzero().clamp(min=1)).sqrt()  # of those that have any
+        self.weight[1:-1, : axes.shape[1]] = components * FIRST_SPREAD / (spread + 1e-9)
 
     def rows(self, numbers: Tensor) -> Tensor:
         return (numbers + 1).clamp(max=self.last)

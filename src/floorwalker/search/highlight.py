@@ -30,7 +30,7 @@ class Highlighter:
 
     def __init__(self, query: Query) -> None:
         self._language = language = query.index.language
-        self._terms = {query.index.terms[clause.term] for clause in query.clauses}
+        self._terms = {query.index.terms[term] for term, _, _ in query.clauses}
         # The first word of a pair, such as the sun of `sunhat`, begins the pair's term.
         self._clues = {term[:end] for term in self._terms for end in range(1, len(term) + 1)}
         if self._terms & _unit_terms(language):

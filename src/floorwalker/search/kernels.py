@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 TIER_GAP = 1e4  # wider than any difference of scores
+_LEVELS = 256
 
 
 @njit(cache=True)
@@ -54,15 +55,6 @@ def dot_rows(
 
 
 @njit(cache=True)
-def densely(keys: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
-    """`tally` for every key below `size`."""
-    sums = np.zeros(size, np.float32)
-    for place, key in enumerate(keys):
-        sums[key] += weights[place]
-    return sums
-
-
-@njit(cache=True)
 def _summed(keys: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A hash table of the keys, and the sum of each one's weights."""
     slot_keys = slots_for(len(keys))
@@ -82,19 +74,19 @@ def places_in(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, inline="always")
 def slots_for(n_keys: int) -> np.ndarray:
-    """An empty hash table, with room to spare."""
+    """An empty hash table, so sparse that a look-up which misses seldom takes a second step."""
     size = 16
-    while size < 4 * n_keys:
+    while size < 8 * n_keys:
         size *= 2
     return np.full(size, -1, np.int32)
 
 
 @njit(cache=True, inline="always")
-def slot_of(slot_keys: np.ndarray, key: int) -> int:
+def slot_of(slot_keys: np.ndarray, key: int) -> np.uint32:
     """Where `key` is in an open-addressed table, or the empty slot where it belongs."""
-    slot = (key * 2654435761 >> 8) & (len(slot_keys) - 1)
+    slot = np.uint32((key * 2654435761 >> 16) & (len(slot_keys) - 1))
     while slot_keys[slot] != key and slot_keys[slot] != -1:
-        slot = (slot + 1) & (len(slot_keys) - 1)
+        slot = np.uint32((slot + 1) & (len(slot_keys) - 1))
     return slot
 
 
@@ -139,6 +131,31 @@ def top_in_tiers(scores: np.ndarray, tiers: np.ndarray | None, k: int) -> np.nda
     if count > 2 * k:
         count, bar = k, _cut(places[:count], keys[:count], k)
     return places[np.argsort(-keys[:count], kind="mergesort")[:k]]
+
+
+@njit(cache=True)
+def foremost(keys: np.ndarray, k: int) -> np.ndarray:
+    """The places of the `k` largest of finite `keys` (n,) and a few more, unsorted. It counts, where `top` compares."""
+    if len(keys) <= k:
+        return np.arange(len(keys))
+    least = most = keys[0]
+    for key in keys:
+        least, most = min(least, key), max(most, key)
+    scale = np.float32((_LEVELS - 1) / max(most - least, 1e-9))
+    levels, counts = np.empty(len(keys), np.uint8), np.zeros(_LEVELS, np.int32)
+    for place in range(len(keys)):
+        levels[place] = np.int32((keys[place] - least) * scale)
+    for level in levels:
+        counts[level] += 1
+    bar, count = _LEVELS, 0
+    while count < k:
+        bar, count = bar - 1, count + counts[bar - 1]
+    places, found = np.empty(count + 1, np.intp), 0
+    for place in range(len(keys)):
+        places[np.uint32(found)] = place
+        found += levels[place] >= bar
+    places = places[:count]
+    return places if count <= k + k // 4 else places[top_in_tiers(keys[places], None, k)]
 
 
 @njit(cache=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from floorwalker.data.ids import UNKNOWN
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
 from floorwalker.search.query import Query, completions
@@ -29,19 +30,18 @@ def mends(query: Query, phrases: RobustCache) -> list[Mend]:
     """For the words that the catalog lacks and, if no product meets the query, for those that look out of place."""
     found: dict[tuple[int, int, str], Mend] = {}
     for place in _doubtful(query)[:MOST_DOUBTED]:
-        is_real = query.index.knows(query.words[place])
+        is_real = query.entries[place].is_known
         for mend in _of_real_word(query, place) if is_real else _of_unknown_word(query, place, phrases):
             found.setdefault(mend[:3], mend)
     return [mend for mend in found.values() if _changes_terms(query, mend)]
 
 
 def _doubtful(query: Query) -> list[int]:
-    index, words = query.index, query.words
-    places = [place for place in query.spelt() if not _is_in_code(query, words[place])]
-    unknown = [place for place in places if not index.knows(words[place])]
+    places = [place for place in query.spelt() if not _is_in_code(query, query.words[place])]
+    unknown = [place for place in places if not query.entries[place].is_known]
     if query.n_words < 2 or query.is_met():
         return unknown
-    paired = {place for *pair, term in index.language.pairs(words) if term in index.terms for place in pair}
+    paired = {place for *pair, term in query.pairs if term != UNKNOWN for place in pair}
     return unknown + [place for place in places if place not in paired and place not in unknown]
 
 
@@ -80,11 +80,12 @@ def _of_unknown_word(query: Query, place: int, phrases: RobustCache) -> Iterator
 
 def _is_split(index: TextIndex, left: str, right: str) -> bool:
     """A catalog has so many fragments that short ones count only if products have them side by side."""
-    if left not in index.spellings or right not in index.spellings:
+    if max(left, right, key=len) not in index.spellings or min(right, left, key=len) not in index.spellings:
         return False
     return min(len(left), len(right)) >= SHORTEST_PART or index.language.stem(left + right) in index.terms
 
 
 def _changes_terms(query: Query, mend: Mend) -> bool:
     """`lamps` needs no mending where the catalog has only `lamp`."""
-    return query.index.language.key(mend.text) != " ".join(word.term for word in query.words[mend.start : mend.end])
+    old, new = query.words[mend.start : mend.end], query.index.language.words_of_short(mend.text)
+    return [word.term for word in old] != [word.term for word in new if word.term]

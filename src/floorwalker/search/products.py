@@ -64,7 +64,11 @@ class Products:
     def __len__(self) -> int:
         return len(self.variant_starts) - 1
 
-    @property
+    @cached_property
+    def in_stock(self) -> np.ndarray:
+        return self.numbers[IN_STOCK]
+
+    @cached_property
     def has_variants(self) -> bool:
         return len(self) < len(self.product_of)
 

@@ -3,104 +3,130 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from floorwalker.data.history import DAY, STRENGTHS
+from floorwalker.merr.algebra import dot
 from floorwalker.search.kernels import dot_rows, spread, tally
-from floorwalker.search.snapshot import Snapshot
+from floorwalker.search.snapshot import Snapshot, Traits
 from floorwalker.search.view import Shopper
 
 RECENT_ACTIONS = 64  # the newest ones, from which similarity is measured
 FADING = 0.7  # the k-th newest action counts k ** -FADING
 _NEWNESS = np.arange(1, RECENT_ACTIONS + 1, dtype=np.float32) ** -FADING
+_PURCHASE = STRENGTHS["purchase"]
+_NO_TASTE = np.zeros(0, np.float32)
 
 
-def log_scale(cosines: np.ndarray) -> np.ndarray:
-    return np.log1p(1000 * cosines)
+class Past(NamedTuple):
+    """A history, as the kernels read it."""
+
+    # By action, oldest first:
+    products: np.ndarray
+    likings: np.ndarray
+    dislikes: np.ndarray
+    purchases: np.ndarray
+    ages: np.ndarray  # days
+    # The products of the newest liked actions, newest first and with repeats, and weights that sum to 1:
+    recent: np.ndarray
+    recent_weights: np.ndarray
+    # The products that other shoppers met along with those, with repeats:
+    neighbours: np.ndarray
+    neighbour_weights: np.ndarray
+    taste: np.ndarray  # the MERR_SVD++ user vector, which follows from the history with no training
 
 
 class Profile:
     def __init__(self, snapshot: Snapshot, shopper: Shopper) -> None:
         self.snapshot, self.shopper = snapshot, shopper
-        self.products = shopper.history.products
-        self.is_empty = not len(self.products)
-        if self.is_empty:
-            self.dislikes = self.likings = shopper.history.strengths
-            return
-        self.dislikes = (shopper.history.ratings < snapshot.learned.lowest_liked).astype(np.float32)
-        # A poor rating takes back the clicks and the purchase that led to it.
-        is_liked = tally(self.products, self.products, self.dislikes) == 0 if self.dislikes.any() else True
-        self.likings = shopper.history.strengths * is_liked
+        self.is_empty = not len(shopper.history.products)
 
     @cached_property
-    def purchases(self) -> np.ndarray:
-        history = self.shopper.history
-        return ((history.strengths == STRENGTHS["purchase"]) & np.isnan(history.ratings)).astype(np.float32)
+    def past(self) -> Past:
+        learned, (number, history, now) = self.snapshot.learned, self.shopper
+        actions = history.products, history.strengths, history.ratings, history.times
+        read = _read(*actions, now, learned.lowest_liked, self.snapshot.traits)
+        if learned.factors is None or self.is_empty:
+            return Past(history.products, *read, _NO_TASTE)
+        rows = learned.factor_rows.take(history.products)
+        return Past(history.products, *read, learned.factors.taste(rows, history.ratings, history.strengths, number))
 
-    @cached_property
-    def recent(self) -> tuple[np.ndarray, np.ndarray]:
-        """The products of the newest liked actions, newest first and with repeats, and weights that sum to 1."""
-        places = self.likings.nonzero()[0][: -RECENT_ACTIONS - 1 : -1]
-        weights = self.likings[places] * _NEWNESS[: len(places)]
-        return self.products[places], weights / max(weights.sum(), np.float32(1e-9))
 
-    @cached_property
-    def taste(self) -> np.ndarray | None:
-        """The MERR_SVD++ user vector, which follows from the history with no training."""
-        factors, history = self.snapshot.learned.factors, self.shopper.history
-        if factors is None:
-            return None
-        return factors.taste(history.products, history.ratings, history.strengths, self.shopper.number)
+@njit(cache=True)
+def _read(
+    products: np.ndarray, strengths: np.ndarray, ratings: np.ndarray, times: np.ndarray,
+    now: int, lowest_liked: float, traits: Traits,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """From the arrays of a `History` to the fields of `Past`, but for the first and the last."""
+    dislikes, purchases, ages = np.empty_like(strengths), np.empty_like(strengths), np.empty_like(strengths)
+    for action in range(len(products)):
+        dislikes[action] = ratings[action] < lowest_liked
+        purchases[action] = strengths[action] == _PURCHASE and np.isnan(ratings[action])
+        ages[action] = (now - times[action]) * (1 / DAY)
+    likings = strengths.copy()
+    if dislikes.any():  # a poor rating takes back the clicks and the purchase that led to it
+        for action, disliked in enumerate(tally(products, products, dislikes)):
+            likings[action] *= disliked == 0
 
-    @cached_property
-    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
-        """The products that other shoppers met along with the recent ones, with repeats, and their weights."""
-        similar = self.snapshot.learned.similar
-        return spread(similar.starts, similar.columns, similar.weights, *self.recent)
+    recent, weights, count = np.empty(RECENT_ACTIONS, np.int32), np.empty(RECENT_ACTIONS, np.float32), 0
+    action = len(products)
+    while action and count < RECENT_ACTIONS:
+        action -= 1
+        recent[count], weights[count] = products[action], likings[action] * _NEWNESS[count]
+        count += likings[action] != 0
+    recent, weights = recent[:count], weights[:count] / max(weights[:count].sum(), np.float32(1e-9))
+    neighbours, cosines = spread(
+        traits.similar_starts, traits.similar_products, traits.similar_cosines, recent, weights
+    )
+    return likings, dislikes, purchases, ages, recent, weights, neighbours, cosines
 
-    @cached_property
-    def descriptors(self) -> tuple[np.ndarray, np.ndarray]:
-        """The telling terms of the recent products, with repeats, and their weights."""
-        index, (products, weights) = self.snapshot.index, self.recent
-        return index.descriptors[products].ravel(), (index.descriptor_weights[products] * weights[:, None]).ravel()
 
-    def faded(self, half_life: float | np.ndarray) -> np.ndarray:
-        """The liking of each action, halved for every `half_life` days since. A column of them gives a row each."""
-        return self.likings * np.exp2(self._ages / -half_life)
+# Each of these gives a number for each of some `products` (n,).
 
-    @cached_property
-    def _ages(self) -> np.ndarray:
-        return ((self.shopper.now - self.shopper.history.times) / DAY).astype(np.float32)
 
-    def met(self, products: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """For each product, the sum of the `weights` of the actions on it."""
-        return tally(products, self.products, weights)
+@njit(cache=True)
+def recent_share(past: Past, attribute: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """The share of recent actions that went to its value of an `attribute` (P,), such as its brand."""
+    return tally(attribute[products], attribute[past.recent], past.recent_weights)
 
-    def met_alike(self, attribute: np.ndarray, products: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """As `met`, for everything with its value of an attribute, such as its brand."""
-        return tally(attribute[products], attribute[self.products], weights)
 
-    def recent_share(self, attribute: np.ndarray, products: np.ndarray) -> np.ndarray:
-        """For each product, the share of recent actions that went to its value of an attribute."""
-        return tally(attribute[products], attribute[self.recent[0]], self.recent[1])
+@njit(cache=True)
+def similarity(past: Past, products: np.ndarray) -> np.ndarray:
+    """How much other shoppers met it along with the recent ones, on a log scale."""
+    return log_scale(tally(products, past.neighbours, past.neighbour_weights))
 
-    def likeness(self, products: np.ndarray) -> np.ndarray:
-        """The mean cosine of each product's descriptors with those of the recent products."""
-        index = self.snapshot.index
-        return dot_rows(products, index.descriptors, index.descriptor_weights, *self.descriptors)
 
-    def similarity(self, products: np.ndarray) -> np.ndarray:
-        """How much other shoppers met each product along with the recent ones, on a log scale."""
-        return log_scale(tally(products, *self.neighbours))
+@njit(cache=True)
+def likeness(past: Past, traits: Traits, products: np.ndarray) -> np.ndarray:
+    """The mean cosine of its descriptors with those of the recent products."""
+    return dot_rows(products, traits.descriptors, traits.descriptor_weights, *descriptors(past, traits))
 
-    def leaning(self, products: np.ndarray) -> np.ndarray:
-        """The affinity, less what each product has for everyone."""
-        factors = self.snapshot.learned.factors
-        return self.affinity(products) - (factors.item_biases[products] if factors else 0)
 
-    def affinity(self, products: np.ndarray) -> np.ndarray:
-        factors = self.snapshot.learned.factors
-        if factors is None or self.taste is None:
-            return np.zeros(len(products), np.float32)
-        return factors.scores(self.taste, products)
+@njit(cache=True)
+def leaning(past: Past, traits: Traits, products: np.ndarray) -> np.ndarray:
+    """Its score by MERR_SVD++, less what it has for everyone."""
+    leanings = np.zeros(len(products), np.float32)
+    for place, row in enumerate(traits.factor_rows[products]):
+        if row >= 0:
+            leanings[place] = dot(past.taste, traits.item_vectors[row])
+    return leanings
+
+
+@njit(cache=True)
+def descriptors(past: Past, traits: Traits) -> tuple[np.ndarray, np.ndarray]:
+    """The telling terms of the recent products, with repeats, and their weights."""
+    width = traits.descriptors.shape[1]
+    terms, weights = np.empty(len(past.recent) * width, np.int32), np.empty(len(past.recent) * width, np.float32)
+    for place, product in enumerate(past.recent):
+        for k in range(width):
+            terms[place * width + k] = traits.descriptors[product, k]
+            weights[place * width + k] = traits.descriptor_weights[product, k] * past.recent_weights[place]
+    return terms, weights
+
+
+@njit(cache=True)
+def log_scale(cosines: np.ndarray) -> np.ndarray:
+    return np.log1p(np.float32(1000) * cosines)

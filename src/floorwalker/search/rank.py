@@ -7,12 +7,14 @@ from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from floorwalker.search.features import ranker_inputs
-from floorwalker.search.kernels import top_in_tiers
-from floorwalker.search.profile import Profile
+from floorwalker.search.kernels import tally, top_in_tiers
+from floorwalker.search.profile import Past, Profile, leaning, recent_share, similarity
 from floorwalker.search.relevance import Candidates
 from floorwalker.search.retrieve import Matches
+from floorwalker.search.snapshot import Traits
 
 RANKED, PERSONALIZED = 100, 1000
 
@@ -37,33 +39,45 @@ def untrained(
     matches: Matches, candidates: Candidates, profile: Profile, depth: int, lifts: np.ndarray | None = None
 ) -> Ranking:
     """The first `depth` by fixed weights. It also chooses what NAM gets to see."""
-    scores = untrained_scores(matches, candidates, profile)
+    scores = untrained_scores(candidates, profile)
     scores = scores if lifts is None else scores + lifts
     places = top_in_tiers(scores, candidates.tiers, depth)
     return Ranking(places, scores[places], "text" if matches.query.text else "popular")
 
 
-def untrained_scores(matches: Matches, candidates: Candidates, profile: Profile) -> np.ndarray:
-    """Of very many candidates, only the most relevant and those that the shopper has met get a personal part."""
+def untrained_scores(candidates: Candidates, profile: Profile) -> np.ndarray:
     if profile.is_empty:
         return candidates.relevance
-    met = profile.met(candidates.products, profile.likings)
-    if len(met) <= PERSONALIZED:
-        return candidates.relevance + _personal(matches, profile, candidates.products, met)
-    is_listed = met > 0
-    is_listed[top_in_tiers(candidates.relevance, candidates.tiers, PERSONALIZED)] = True
-    listed, scores = is_listed.nonzero()[0], candidates.relevance.copy()
-    scores[listed] += _personal(matches, profile, candidates.products[listed], met[listed])
-    return scores
-
-
-def _personal(matches: Matches, profile: Profile, products: np.ndarray, met: np.ndarray) -> np.ndarray:
-    return (
-        MET_WEIGHT * np.log1p(met)
-        + BRAND_WEIGHT * profile.recent_share(matches.snapshot.products.brands, products)
-        + SIMILAR_WEIGHT * profile.similarity(products)
-        + AFFINITY_WEIGHT * profile.leaning(products)
+    return _personalized(
+        candidates.products, candidates.relevance, candidates.tiers, profile.past, profile.snapshot.traits
     )
+
+
+@njit(cache=True)
+def _personalized(
+    products: np.ndarray, relevance: np.ndarray, tiers: np.ndarray, past: Past, traits: Traits
+) -> np.ndarray:
+    """Of very many candidates (n,), only the most relevant and those that the shopper has met get a personal part."""
+    met = tally(products, past.products, past.likings)
+    is_listed = np.full(len(products), len(products) <= PERSONALIZED)
+    if len(products) > PERSONALIZED:
+        is_listed = met > 0
+        is_listed[top_in_tiers(relevance, tiers, PERSONALIZED)] = True
+    places, scores = is_listed.nonzero()[0], relevance.copy()
+    listed = products[places]
+    brand, similar, leanings = (
+        recent_share(past, traits.brands, listed),
+        similarity(past, listed),
+        leaning(past, traits, listed),
+    )
+    for n, place in enumerate(places):
+        scores[place] += (
+            MET_WEIGHT * np.log1p(met[place])
+            + BRAND_WEIGHT * brand[n]
+            + SIMILAR_WEIGHT * similar[n]
+            + AFFINITY_WEIGHT * leanings[n]
+        )
+    return scores
 
 
 def rank(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from floorwalker.search.kernels import slot_of, slots_for, top_in_tiers
+from floorwalker.search.kernels import foremost, slot_of, slots_for
 
 Real = float | np.floating
 
@@ -28,23 +28,30 @@ class Candidates(NamedTuple):
     """Parallel arrays, one entry per product."""
 
     products: np.ndarray
-    text: np.ndarray  # BM25F, over the best score for this query
-    words: np.ndarray  # the share of the query's words that it has
-    related: np.ndarray  # its share of the choices for queries with the same words
-    relevance: np.ndarray  # the untrained ranking, before anything personal
+    figures: np.ndarray  # (4, products), with the rows that are named below
     tiers: np.ndarray
 
-    def take(self, places: np.ndarray | slice) -> Candidates:
-        return Candidates(*[column[places] for column in self])
+    @property
+    def relevance(self) -> np.ndarray:
+        return self.figures[RELEVANCE]
+
+    def take(self, places: np.ndarray) -> Candidates:
+        return Candidates(self.products[places], self.figures.take(places, 1), self.tiers[places])
 
     def extend(self, more: Candidates) -> Candidates:
-        return Candidates(*map(np.concatenate, zip(self, more, strict=True)))
+        return Candidates(*[np.concatenate(pair, -1) for pair in zip(self, more, strict=True)])
 
     def in_tiers(self, tiers: np.ndarray) -> Candidates:
-        return Candidates(*self[:-1], tiers)
+        return Candidates(self.products, self.figures, tiers)
 
+
+TEXT = 0  # BM25F, over the best score for this query
+WORDS = 1  # the share of the query's words that it has
+RELATED = 2  # its share of the choices for queries with the same words
+RELEVANCE = 3  # the untrained ranking, before anything personal
 
 MATCHING, LOOSER, GIVEN = range(3)  # which products `appraise` is asked for
+POOL = 10  # looser matches are chosen among so many times as many, which their words alone have chosen
 
 
 @njit(cache=True)
@@ -54,49 +61,73 @@ def appraise(
     chosen: np.ndarray, log_votes: np.ndarray, is_often: np.ndarray, related: np.ndarray, shares: np.ndarray,
     exact: np.ndarray, which: int, most: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
-    """The columns of `Candidates`, with the middle four as one array, for at `most` so many of the most relevant.
+    """The fields of `Candidates`. Of looser matches, about the `most` that are most relevant.
 
     The first three arguments (n,) are what the index found, and `types` and `season` (P,) are the catalog's.
     Shoppers' choices add to those products, unless they are GIVEN: `chosen` (c,) for this query, and `related` (r,),
     with repeats, for similar ones.
     """
     slots, votes, share, tier = _said_of(chosen, log_votes, is_often, related, shares, exact)
-    is_due = (tier == MATCH) if which == MATCHING else (tier == PARTIAL) & (share > 0) & (which == LOOSER)
-    needs_words = which == MATCHING and not is_often.any() and not len(exact)
-    room = len(products) + is_due.sum()
-    rows, relevance = np.empty(room, np.int32), np.empty(room, np.float32)  # a row below 0 is ~slot
-    count = 0
-    for row in range(len(products)):
-        if needs_words and words[row] < most_words:
-            continue
-        slot = slot_of(slots, products[row])
-        is_due[slot] = False
-        if which == GIVEN or (words[row] >= most_words or tier[slot] != PARTIAL) == (which == MATCHING):
-            rows[count], relevance[count] = row, _relevance(
-                scores[row] / np.float32(best_score), np.float32(words[row]) / np.float32(n_words),
-                confidence and confidence * (types[products[row]] == wanted_type), season[products[row]],
-                votes[slot], share[slot],
-            )  # fmt: skip
-            count += 1
-    for slot in is_due.nonzero()[0]:
-        of_type = confidence * (types[slots[slot]] == wanted_type)
-        rows[count], relevance[count] = ~slot, _relevance(0, 0, of_type, season[slots[slot]], votes[slot], share[slot])
-        count += 1
+    by_words = _by_words(scores, words, best_score, most_words, n_words, which, POOL * most)
+    found, rows = _with_choices(products, words, most_words, by_words, slots, share, tier, which)
+    figures, tiers = np.empty((4, len(found)), np.float32), np.empty(len(found), np.int8)
+    for place, product in enumerate(found):
+        slot, row = slot_of(slots, product), rows[place]
+        text, has = (scores[row] / np.float32(best_score), words[row]) if row >= 0 else (np.float32(0), np.int8(0))
+        of_type = confidence and confidence * (types[product] == wanted_type)
+        figures[TEXT, place], figures[WORDS, place], figures[RELATED, place] = text, has / n_words, share[slot]
+        figures[RELEVANCE, place] = _relevance(text, has / n_words, of_type, season[product], votes[slot], share[slot])
+        tiers[place] = min(tier[slot], MATCH if has >= most_words else PARTIAL)
+    if which != LOOSER:
+        return found, figures, tiers
+    kept = foremost(figures[RELEVANCE], most)
+    return found[kept], figures[:, kept], tiers[kept]
 
-    kept = top_in_tiers(relevance[:count], None, most) if count > most else np.arange(count)
-    found, columns, tiers = (
-        np.empty(len(kept), np.int32),
-        np.zeros((4, len(kept)), np.float32),
-        np.empty(len(kept), np.int8),
-    )
-    for place, row in enumerate(rows[kept]):
-        slot = slot_of(slots, products[row]) if row >= 0 else ~row
-        found[place], tiers[place] = products[row] if row >= 0 else slots[slot], tier[slot]
-        columns[2, place], columns[3, place] = share[slot], relevance[kept[place]]
-        if row >= 0:
-            columns[0, place], columns[1, place] = scores[row] / np.float32(best_score), words[row] / n_words
-            tiers[place] = min(tier[slot], MATCH if words[row] >= most_words else PARTIAL)
-    return found, columns, tiers
+
+@njit(cache=True)
+def _by_words(
+    scores: np.ndarray, words: np.ndarray, best_score: float, most_words: int, n_words: int, which: int, most: int
+) -> np.ndarray:
+    """The places, among the `scores` and `words` (n,), of those that their words alone would bring."""
+    if which != LOOSER:
+        return (words >= (most_words if which == MATCHING else 0)).nonzero()[0]
+    textual = np.empty(len(scores), np.float32)
+    per_score, per_word = np.float32(TEXT_WEIGHT / best_score), np.float32(WORDS_WEIGHT / n_words)
+    for row in range(len(scores)):
+        textual[row] = (per_score * scores[row] + per_word * words[row]) * np.float32(words[row] < most_words)
+    return foremost(textual, most)
+
+
+@njit(cache=True)
+def _with_choices(
+    products: np.ndarray, words: np.ndarray, most_words: int, by_words: np.ndarray,
+    slots: np.ndarray, share: np.ndarray, tier: np.ndarray, which: int,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """The products that are asked for, and each one's place in `products` (n,), or -1 if it has none of the words."""
+    is_due = np.zeros(len(slots), np.bool_)
+    for cell in range(len(slots) if which != GIVEN else 0):
+        is_due[cell] = tier[cell] != PARTIAL if which == MATCHING else share[cell] > 0
+    room, count = len(by_words) + is_due.sum(), 0
+    found, rows = np.empty(room, np.int32), np.empty(room, np.int32)
+    for row in by_words:
+        slot = slot_of(slots, products[row])
+        found[count], rows[count], is_due[slot] = products[row], row, False
+        count += which != LOOSER or (tier[slot] == PARTIAL and words[row] < most_words)
+    for slot in is_due.nonzero()[0]:
+        row = int(np.searchsorted(products, slots[slot]))
+        row = row if row < len(products) and products[row] == slots[slot] else -1
+        found[count], rows[count] = slots[slot], row
+        count += which != LOOSER or (tier[slot] == PARTIAL and (row < 0 or words[row] < most_words))
+    return found[:count], rows[:count]
+
+
+@njit(cache=True)
+def with_stock(tiers: np.ndarray, variants: np.ndarray, in_stock: np.ndarray) -> np.ndarray:
+    """The `tiers` (n,) of some `variants` (n,), lowered for those that are not `in_stock` (V,)."""
+    lowered = np.empty_like(tiers)
+    for place, variant in enumerate(variants):
+        lowered[place] = tiers[place] + SOLD_OUT * (in_stock[variant] == 0)
+    return lowered
 
 
 @njit(cache=True, inline="always")
@@ -117,7 +148,7 @@ def _said_of(
     exact: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
     """A hash table of products, and each one's votes, its share, and the tier that it has whatever its words."""
-    slots = slots_for(2 * (len(chosen) + len(related) + len(exact)))  # nearly every look-up misses
+    slots = slots_for(len(chosen) + len(related) + len(exact))
     votes, share, tier = (
         np.zeros(len(slots), np.float32),
         np.zeros(len(slots), np.float32),

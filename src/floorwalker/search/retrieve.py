@@ -10,20 +10,18 @@ import numpy as np
 
 from floorwalker.data.filters import OneOf
 from floorwalker.data.ids import UNKNOWN
-from floorwalker.search.index import Scored
-from floorwalker.search.kernels import places_in
-from floorwalker.search.learned import CHOICE_FEATURES
 from floorwalker.search.products import value_key
 from floorwalker.search.query import Query
 from floorwalker.search.relevance import GIVEN, LOOSER, MATCH, MATCHING, Candidates, appraise
+from floorwalker.search.scoring import Scored
 from floorwalker.search.snapshot import Snapshot
 from floorwalker.search.understand import product_type, rewrite
 from floorwalker.search.view import View
 from floorwalker.text import normalise
 from floorwalker.text.tokens import squash
 
-MOST_LOOSER = 200
-CHOSEN = CHOICE_FEATURES.index("chosen")
+CONSIDERED_LOOSER = 200  # for a known shopper, whose past may lift one from far down
+NO_PRODUCTS = np.zeros(0, np.int32)
 VARIANT_COLUMNS = ("color", "size", "material")
 
 
@@ -31,11 +29,14 @@ def retrieve(view: View, text: str, may_rewrite: bool = True, prefix: bool = Fal
     """Understand and match a query. Its spellings share one stored result."""
     rulebook, typed = view.rulebook, normalise(text)
     meant, query = _mended(view, typed, prefix) if may_rewrite else (typed, None)
-    prefix = prefix and meant == typed
-    return view.matches.get(
-        (meant, prefix, guess_type, rulebook.synonyms),
-        lambda: Matches(view.snapshot, query or Query(rulebook.index, meant, prefix), guess_type),
-    )
+    key = meant, prefix and meant == typed, guess_type, rulebook.synonyms
+    if matches := view.matches.peek(key):
+        return matches
+    if query is None:
+        matches = view.newest_matches.peek(key) or Matches(view.snapshot, Query(rulebook.index, *key[:2]), guess_type)
+        return view.matches.put(key, matches)
+    # Most new queries never come again. Keeping them all would push out those that do, and keep memory cold.
+    return view.newest_matches.put(key, Matches(view.snapshot, query, guess_type))
 
 
 def rewrite_of(view: View, text: str) -> str | None:
@@ -62,51 +63,42 @@ class Matches:
         self.snapshot, self.query = snapshot, query
         self.type, self.confidence = product_type(snapshot, query) if guess_type else (UNKNOWN, 0.0)
         choices = snapshot.learned.choices
-        self.chosen, self._choice_features, is_often, self.volume = choices.of_query(query.key)
+        self.chosen, self.choice_features, votes, is_often, self.volume = choices.of_query(query.key)
         code = query.exact_code
-        self._exact = self.chosen[:0] if code == UNKNOWN else snapshot.index.postings[code][0]
-        self._scored = query.scored if query.text else _everything(len(snapshot.products))
+        self._exact = NO_PRODUCTS if code == UNKNOWN else snapshot.index.postings[code][0]
+        if not query.text:
+            scored = _everything(len(snapshot.products))
+        else:  # what shoppers chose may lack the rarest word, and have others
+            scored = query.scored_widely() if len(self.chosen) else query.scored
         self._evidence = (
-            *(self._scored.best_score, max(self._scored.most_words, 1 if query.text else 0), max(query.n_words, 1)),
-            *(snapshot.products.types, self.type, self.confidence, snapshot.learned.popularity.feature("season")),
-            *(
-                self.chosen,
-                self._choice_features[:, CHOSEN].copy(),
-                is_often,
-                *choices.of_phrases(query.phrases if len(choices.phrase_weights) else []),
-            ),
+            *(scored.best_score, max(scored.most_words, 1 if query.text else 0), max(query.n_words, 1)),
+            *(snapshot.products.types, self.type, self.confidence, snapshot.learned.popularity.season),
+            *(self.chosen, votes, is_often, *choices.of_phrases(query.phrases if len(choices.phrases) else [])),
             self._exact,
         )
-        self.matching = self._candidates(self._scored, MATCHING)
-        self.size = len(self._scored.products) + MOST_LOOSER + 100
+        self.matching = self._candidates(scored, MATCHING)
+        self._looser: dict[int, Candidates] = {}
+        self.size = len(scored.products) + len(self.matching.products) + 300
 
-    @cached_property
-    def looser(self) -> Candidates:
+    def looser(self, count: int) -> Candidates:
         """The best of the products that have only some of the words, or are chosen for similar queries."""
-        return self._candidates(self._scored, LOOSER, MOST_LOOSER)
-
-    def all_looser(self) -> Candidates:
-        return self._candidates(self._scored, LOOSER)
+        if (looser := self._looser.get(count)) is None:
+            looser = self._candidates(self.query.scored_widely(), LOOSER, count)
+            self._looser |= {count: looser} if count <= CONSIDERED_LOOSER else {}
+        return looser
 
     def among(self, products: np.ndarray) -> Candidates:
         """Any distinct products, as candidates for this query."""
-        places = places_in(products, self._scored.products)
-        found = places.nonzero()[0]
+        scored = self.query.scored_widely()
+        rows = scored.products.searchsorted(products)
+        is_found = rows < scored.products.searchsorted(products, "right")
         scores, words = np.zeros(len(products), np.float32), np.zeros(len(products), np.int8)
-        scores[places[found] - 1], words[places[found] - 1] = (
-            self._scored.scores[found],
-            self._scored.words[found],
-        )
+        scores[is_found], words[is_found] = scored.scores[rows[is_found]], scored.words[rows[is_found]]
         return self._candidates(Scored(products, scores, words), GIVEN)
 
     def as_matches(self, products: np.ndarray) -> Candidates:
         """As `among`, for products that someone else has judged to match, perhaps by meaning rather than by words."""
         return self.among(products).in_tiers(np.full(len(products), MATCH))
-
-    def choice_features(self, products: np.ndarray) -> np.ndarray:
-        """Shape (products, CHOICE_FEATURES)."""
-        none = np.zeros((1, len(CHOICE_FEATURES)), np.float32)
-        return np.concatenate([none, self._choice_features])[places_in(self.chosen, products)]
 
     def type_match(self, products: np.ndarray) -> np.ndarray:
         return (self.snapshot.products.types[products] == self.type) * np.float32(self.confidence)
@@ -130,10 +122,9 @@ class Matches:
             preferences += [OneOf("sku", (sku,)) for sku in skus if squash(normalise(sku)) == squash(self.query.text)]
         return preferences
 
-    def _candidates(self, scored: Scored, which: int, most: int = 2**31) -> Candidates:
+    def _candidates(self, scored: Scored, which: int, most: int = 0) -> Candidates:
         arguments: tuple[Any, ...] = *scored[:3], *self._evidence, which, most
-        products, (text, words, related, relevance), tiers = appraise(*arguments)
-        return Candidates(products, text, words, related, relevance, tiers)
+        return Candidates(*appraise(*arguments))
 
 
 def _everything(count: int) -> Scored:

@@ -16,8 +16,8 @@ from floorwalker.search.highlight import Highlighter
 from floorwalker.search.kernels import top
 from floorwalker.search.profile import Profile
 from floorwalker.search.rank import RANKED, Ranking, rank
-from floorwalker.search.relevance import BURIED, PARTIAL, SOLD_OUT, Candidates
-from floorwalker.search.retrieve import MOST_LOOSER, Matches, retrieve
+from floorwalker.search.relevance import BURIED, PARTIAL, Candidates, with_stock
+from floorwalker.search.retrieve import CONSIDERED_LOOSER, Matches, retrieve
 from floorwalker.search.rulebook import Wishes
 from floorwalker.search.rules import NEWCOMER_SEAT, lifts, seat_newcomer, seat_pinned, with_pinned
 from floorwalker.search.selection import (
@@ -32,6 +32,7 @@ from floorwalker.search.view import View
 from floorwalker.text import normalise
 
 RANKED_LOOSER = 30  # how many looser matches NAM chooses among to fill a page
+WIDENING = 8
 
 
 class Offers(NamedTuple):
@@ -68,7 +69,7 @@ def search(view: View, request: SearchRequest) -> Results:
     if request.sort:
         ranking = _sorted(matches, offers, request.sort, end)
     elif request.fill and not request.offset and found.total < request.limit:
-        offers = offers.extend(_looser(matches, condition, wishes, request.limit))
+        offers = offers.extend(_looser(matches, condition, wishes, request.limit, profile.is_empty))
         ranking = _ranked(matches, offers, profile, wishes, end, min(found.total + RANKED_LOOSER, RANKED))
     else:
         ranking = _ranked(matches, offers, profile, wishes, end, RANKED)
@@ -120,24 +121,27 @@ def _offers(
         selection = one_per_product(products, selection, costs)
     if len(selection.places) < len(candidates.products):
         candidates = candidates.take(selection.places)
-    tiers = candidates.tiers + SOLD_OUT * sold_out(products, selection.variants)
+    tiers = with_stock(candidates.tiers, selection.variants, products.in_stock)
     if wishes.buried:
         tiers += BURIED * wishes.buried.covers(products, selection.variants)
     return Offers(candidates.in_tiers(tiers), selection.variants)
 
 
-def _looser(matches: Matches, condition: Filter | None, wishes: Wishes, enough: int) -> Offers:
-    """What may fill a short first page. The best few will do, unless filters leave too few of them."""
+def _looser(matches: Matches, condition: Filter | None, wishes: Wishes, enough: int, is_stranger: bool) -> Offers:
+    """What may fill a short first page. The best few will do, unless too few of them pass the filters in stock."""
 
     def offered(candidates: Candidates) -> Offers:
         if wishes.seats:
-            candidates = candidates.take(~np.isin(candidates.products, list(wishes.seats)))
+            candidates = candidates.take(np.flatnonzero(~np.isin(candidates.products, list(wishes.seats))))
         selection = wishes.select(matches.snapshot.products, candidates.products, condition)
         return _offers(matches, candidates, selection, wishes)
 
-    offers = offered(matches.looser)
-    is_enough = len(offers.variants) >= enough or len(matches.looser.products) < MOST_LOOSER
-    return offers if is_enough else offered(matches.all_looser())
+    asked = RANKED_LOOSER if is_stranger and not wishes.boosts else CONSIDERED_LOOSER
+    while True:
+        offers = offered(looser := matches.looser(asked))
+        if len(looser.products) < asked or np.count_nonzero(offers.candidates.tiers == PARTIAL) >= enough:
+            return offers
+        asked *= WIDENING
 
 
 def _sorted(matches: Matches, offers: Offers, sort: str, depth: int) -> Ranking:

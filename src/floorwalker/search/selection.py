@@ -9,7 +9,7 @@ from numba import njit
 
 from floorwalker.data.errors import InputError
 from floorwalker.data.filters import And, Between, Filter, Not, OneOf, Or, parse_filter
-from floorwalker.search.products import IN_STOCK, Products, value_key
+from floorwalker.search.products import Products, value_key
 
 NAME_COLUMNS = ("id", "group_id", "sku")
 
@@ -43,7 +43,7 @@ def one_per_product(products: Products, selection: Selection, costs: np.ndarray 
 
 
 def sold_out(products: Products, variants: np.ndarray) -> np.ndarray:
-    return products.numbers[IN_STOCK][variants] == 0
+    return products.in_stock[variants] == 0
 
 
 def sort_costs(products: Products, sort: str, variants: np.ndarray) -> np.ndarray:
@@ -93,13 +93,14 @@ def text_column(products: Products, name: str, asked_in: str) -> tuple[int, int,
 @njit(cache=True)
 def _visible_variants(listed: np.ndarray, starts: np.ndarray, hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`listed` (n,) products, `starts` (P + 1,), `hidden` (V,). Gives the arrays of a `Selection`."""
-    most = 0
-    for product in listed:
-        most += starts[product + 1] - starts[product]
+    most, has_variants = len(listed), len(hidden) >= len(starts)
+    for product in listed[: len(listed) * has_variants]:
+        most += starts[product + 1] - starts[product] - 1
     places, variants = np.empty(most, np.int32), np.empty(most, np.int32)
     found = 0
     for place, product in enumerate(listed):
-        for variant in range(starts[product], starts[product + 1]):
+        first, end = (starts[product], starts[product + 1]) if has_variants else (product, product + 1)
+        for variant in range(first, end):
             places[found], variants[found] = place, variant
             found += not hidden[variant]
     return places[:found], variants[:found]

@@ -1,13 +1,14 @@
-"""The signals that for-you recommendations blend, each over the whole catalog."""
+"""The signals that for-you recommendations blend, and the products for which they may be strong."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from floorwalker.data.ids import UNKNOWN
-from floorwalker.search.index import Clause
-from floorwalker.search.kernels import densely, top
-from floorwalker.search.profile import Profile, log_scale
+from floorwalker.search.kernels import foremost, tally, top
+from floorwalker.search.profile import Profile, descriptors, leaning, likeness, recent_share, similarity
+from floorwalker.search.scoring import ALL, TYPED
+from floorwalker.search.snapshot import Snapshot
 
 # Each signal, and its weight where a shop has too few events to learn one.
 DEFAULT_BLEND = {
@@ -21,33 +22,62 @@ DEFAULT_BLEND = {
     "users": 0.1,
     "week": 0.1,
 }
+SMALL_CATALOG = 20_000  # products, all of which are scored
+SHORTLISTED = 1000  # of a larger one, for each signal
 PROFILE_TERMS = 24  # the most telling terms of a history, by which alike products are found
+PROFILE_POSTINGS = 100_000  # and how much is read for them
 
 
-def signals(profile: Profile) -> np.ndarray:
+def signals(profile: Profile, products: np.ndarray) -> np.ndarray:
     """Shape (DEFAULT_BLEND, products)."""
-    catalog, popularity = profile.snapshot.products, profile.snapshot.learned.popularity
-    everything = np.arange(len(catalog), dtype=np.int32)
-    alike = np.sqrt(likeness(profile))
-    found = np.empty((len(DEFAULT_BLEND), len(catalog)), np.float32)
-    found[:] = [
-        profile.affinity(everything),
-        log_scale(densely(*profile.neighbours, len(catalog))),
+    past, traits, learned = profile.past, profile.snapshot.traits, profile.snapshot.learned
+    alike = np.sqrt(likeness(past, traits, products))
+    rows = learned.factor_rows[products]
+    biases = learned.factors.item_biases[rows] * (rows != UNKNOWN) if learned.factors else 0
+    found = [
+        leaning(past, traits, products) + biases,
+        similarity(past, products),
         alike,
-        alike * (popularity.users == 0),
-        np.sqrt(profile.recent_share(catalog.brands, everything)),
-        np.sqrt(profile.recent_share(catalog.categories, everything)),
-        np.log1p(densely(profile.products, profile.likings, len(catalog))),
-        popularity.feature("users"),
-        popularity.feature("week"),
+        alike * (learned.popularity.users[products] == 0),
+        np.sqrt(recent_share(past, traits.brands, products)),
+        np.sqrt(recent_share(past, traits.categories, products)),
+        np.log1p(tally(products, past.products, past.likings)),
+        learned.popularity.feature("users")[products],
+        learned.popularity.feature("week")[products],
     ]
-    return found
+    return np.array(found, np.float32)
 
 
-def likeness(profile: Profile) -> np.ndarray:
-    """`Profile.likeness` for the whole catalog, measured where the index says that it may be above 0."""
-    index, (terms, weights) = profile.snapshot.index, profile.descriptors
-    distinct, places = np.unique(terms, return_inverse=True)
-    telling = distinct[top(np.bincount(places, weights, len(distinct)), PROFILE_TERMS)]
-    reached = index.score([Clause(term, 0, 0.0) for term in telling.tolist() if term != UNKNOWN], []).products
-    return densely(reached, profile.likeness(reached), index.n_products)
+def shortlist(profile: Profile) -> np.ndarray:
+    """The products that lead by any of the signals."""
+    snapshot, past = profile.snapshot, profile.past
+    if is_small(snapshot):
+        return everything(snapshot)
+    leaders = [past.products, past.neighbours, alike_products(profile), snapshot.learned.popularity.favourites]
+    if factors := snapshot.learned.factors:
+        leaders.append(snapshot.learned.factor_products[foremost(factors.scores(past.taste), SHORTLISTED)])
+    return distinct(leaders)
+
+
+def alike_products(profile: Profile) -> np.ndarray:
+    """Those that best match the most telling terms of the recent products, taken as a query."""
+    index, (terms, weights) = profile.snapshot.index, descriptors(profile.past, profile.snapshot.traits)
+    terms, places = np.unique(terms, return_inverse=True)
+    telling = [term for term in terms[top(np.bincount(places, weights), PROFILE_TERMS)].tolist() if term != UNKNOWN]
+    read = np.cumsum([0, *map(index.count, telling)])
+    scored = index.score([(term, 1 << n, TYPED) for n, term in enumerate(telling) if read[n] < PROFILE_POSTINGS], ALL)
+    return scored.products[foremost(scored.scores, SHORTLISTED)]
+
+
+def is_small(snapshot: Snapshot) -> bool:
+    return len(snapshot.products) <= SMALL_CATALOG
+
+
+def everything(snapshot: Snapshot) -> np.ndarray:
+    return np.arange(len(snapshot.products), dtype=np.int32)
+
+
+def distinct(lists: list[np.ndarray]) -> np.ndarray:
+    """In rising order. Sorting is several times quicker than `np.unique`, which hashes."""
+    products = np.sort(np.concatenate(lists))
+    return products[np.diff(products, prepend=UNKNOWN) != 0]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from floorwalker.data.settings import Settings
 from floorwalker.nam import Ranker
 from floorwalker.search.index import TextIndex
 from floorwalker.search.learned import Learned
-from floorwalker.search.products import Products
+from floorwalker.search.products import PRICE, Products
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,24 @@ class Arrivals:
 NO_ARRIVALS = Arrivals(np.zeros(0, np.int64), np.zeros(0, np.bool_), False)
 
 
+class Traits(NamedTuple):
+    """The arrays by which kernels compare products with a history."""
+
+    brands: np.ndarray
+    categories: np.ndarray
+    lines: np.ndarray
+    variant_starts: np.ndarray
+    prices: np.ndarray  # by variant
+    popularity: np.ndarray
+    descriptors: np.ndarray
+    descriptor_weights: np.ndarray
+    similar_starts: np.ndarray
+    similar_products: np.ndarray
+    similar_cosines: np.ndarray
+    factor_rows: np.ndarray
+    item_vectors: np.ndarray
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """A build's models, over the catalog as it stood at the build or at a later refresh."""
@@ -49,3 +69,13 @@ class Snapshot:
     blend: np.ndarray  # the weight of each signal in for-you recommendations
     settings: Settings  # as they were built, since a refresh must not bring in newer ones
     arrivals: Arrivals = NO_ARRIVALS
+
+    @cached_property
+    def traits(self) -> Traits:
+        products, learned, similar = self.products, self.learned, self.learned.similar
+        return Traits(
+            *(products.brands, products.categories, products.lines, products.variant_starts, products.numbers[PRICE]),
+            *(learned.popularity.features, self.index.descriptors, self.index.descriptor_weights),
+            *(similar.starts, similar.columns, similar.weights, learned.factor_rows),
+            learned.factors.item_vectors if learned.factors else np.zeros((0, 0), np.float32),
+        )

@@ -1,12 +1,11 @@
 """Correcting a query word by word, as a noisy channel: a mend must make it likelier by more than its edits cost."""
 
 import math
-from functools import cache, partial
 from operator import mul, sub
 
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.rose import RobustCache
-from floorwalker.search.index import TextIndex
+from floorwalker.search.index import Entry
 from floorwalker.search.mends import Mend, mends
 from floorwalker.search.query import Query
 from floorwalker.text import Role, Word
@@ -33,9 +32,10 @@ MAX_MENDS = 4  # a query that needs more is not a misspelling
 def correct(query: Query, phrases: RobustCache) -> Query:
     """Make the best mend until none is worth its cost. Each one is context for the next."""
     for _ in range(MAX_MENDS):
-        judge = Judge(query)
-        gain, best = max(((judge.gain(mend), mend) for mend in mends(query, phrases)), default=(0.0, None))
-        if best is None or gain <= 0:
+        if not (possible := mends(query, phrases)):
+            break
+        gain, best = max(zip(map(Judge(query).gain, possible), possible, strict=True))
+        if gain <= 0:
             break
         query = mended(query, best)
     return query
@@ -52,52 +52,47 @@ class Judge:
     """Weighs the mends of one query against a language model that is read off the index."""
 
     def __init__(self, query: Query) -> None:
-        self._index, self._words = query.index, query.words
-        self._term = cache(partial(_term_of, query.index))
-        self._as_typed: dict[tuple[int, int], list[float]] = {}
+        self._query, self._index = query, query.index
+        self._spans: dict[tuple[int, int], tuple[list[Entry], list[float]]] = {}  # their company, and their fluency
 
     def gain(self, mend: Mend) -> float:
         return sum(map(mul, WEIGHTS.values(), self.evidence(mend)))
 
     def evidence(self, mend: Mend) -> list[float]:
         """In the order of `WEIGHTS`."""
-        fluency = self._fluency(mend.start, mend.end, self._index.language.words(mend.text))
-        if (span := (mend.start, mend.end)) not in self._as_typed:
-            self._as_typed[span] = self._fluency(*span, self._words[mend.start : mend.end])
-        return [*map(sub, fluency, self._as_typed[span]), mend.cost, mend.cost / len(mend.text), 1.0]
+        start, end, text, cost = mend
+        if (start, end) not in self._spans:
+            words, entries = self._query.words, self._query.entries
+            around = *range(max(start - CONTEXT, 0), start), *range(end, min(end + CONTEXT, len(words)))
+            company = [entries[place] for place in around if words[place].role <= Role.NUMBER]
+            self._spans[start, end] = company, self._fluency(start, end, words[start:end], company)
+        company, as_typed = self._spans[start, end]
+        fluency = self._fluency(start, end, self._index.language.words_of_short(text), company)
+        return [*map(sub, fluency, as_typed), cost, cost / len(text), 1.0]
 
-    def _fluency(self, start: int, end: int, words: list[Word]) -> list[float]:
+    def _fluency(self, start: int, end: int, words: list[Word], company: list[Entry]) -> list[float]:
         """What `words` would add to the likelihood of the query, in place of those from `start` to `end`."""
         index = self._index
-        before, after = self._words[max(start - CONTEXT, 0) : start], self._words[end : end + CONTEXT]
-        others = [self._term(word) for word in before + after if word.role in (Role.WORD, Role.NUMBER)]
-        known = frequency = spelling = new = unknown = letters = together = 0.0
-        for place, word in enumerate(words):
-            if count := index.count(term := self._term(word)):
+        known = frequency = spelling = new = unknown = letters = side_by_side = together = 0.0
+        for word in words:
+            if (entry := index.entry(word)).uses:
                 known += 1
-                frequency += math.log(count / index.n_products)
-                times = index.times_spelt(word.text)
-                spelling, new = spelling + math.log(min(1, (times + 0.5) / count)), new + (not times)
-                company = [*others, *map(self._term, words[:place])]
-                lifts = [self._lift(index.overlap(term, other), term, other) for other in company]
+                frequency += math.log(entry.uses / index.n_products)
+                spelling += math.log(min(1, (entry.times_spelt + 0.5) / entry.uses))
+                new += not entry.times_spelt
+                lifts = [self._lift(index.overlap(entry.meaning, other.meaning), entry, other) for other in company]
                 together += sum(lifts) / math.sqrt(len(lifts) or 1)
             else:
                 unknown, letters = unknown + 1, letters + len(word.text)
-        row = [*before[-1:], *words, *after[:1]]
-        side_by_side = sum(
-            self._lift(index.count(index.term_number(pair)), self._term(row[left]), self._term(row[right]))
-            for left, right, pair in index.language.pairs(row)
-        )
+            company = [*company, entry]
+        row = [*self._query.words[max(start - 1, 0) : start], *words, *self._query.words[end : end + 1]]
+        for left, right, pair in index.pairs(row):
+            if pair != UNKNOWN:
+                side_by_side += self._lift(index.count(pair), index.entry(row[left]), index.entry(row[right]))
         return [known, frequency, spelling, new, unknown, letters, side_by_side, together]
 
-    def _lift(self, both: int, term: int, other: int) -> float:
+    def _lift(self, both: int, one: Entry, other: Entry) -> float:
         """Never below 0: shoppers do put together words that no product does."""
-        if not both or UNKNOWN in (term, other):
+        if not (both and one.uses and other.uses):
             return 0.0
-        count = self._index.count
-        return math.log1p(both * self._index.n_products / (count(term) + SMOOTHING) / (count(other) + SMOOTHING))
-
-
-def _term_of(index: TextIndex, word: Word) -> int:
-    """A synonym that no product has is stood in for by one that some do."""
-    return max(map(index.term_number, [word.term, *index.synonyms.get(word.term, ())]), key=index.count)
+        return math.log1p(both * self._index.n_products / (one.uses + SMOOTHING) / (other.uses + SMOOTHING))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 
 from floorwalker.data.errors import InputError
 from floorwalker.rose import Speller
-from floorwalker.search.index import TextIndex
+from floorwalker.search.index import Entry, TextIndex
 from floorwalker.search.query import LONGEST_SYNONYM
 from floorwalker.text import Language, Role, Word
 
@@ -42,11 +42,10 @@ class _Taught(TextIndex):
     taught: frozenset[str]
     taught_speller: Speller
 
-    def knows(self, word: Word) -> bool:
-        return word.text in self.taught or word.text.removesuffix("s") in self.taught or super().knows(word)
-
-    def times_spelt(self, spelling: str) -> int:
-        return super().times_spelt(spelling) + (spelling in self.taught)
+    def _look_up(self, word: Word) -> Entry:
+        entry = super()._look_up(word)
+        is_known = entry.is_known or word.text in self.taught or word.text.removesuffix("s") in self.taught
+        return entry._replace(is_known=is_known, times_spelt=entry.times_spelt + (word.text in self.taught))
 
     def near(self, word: str, limit: int = 8) -> list[tuple[str, float]]:
         return super().near(word, limit) + self.taught_speller.candidates(word, limit)
@@ -56,7 +55,7 @@ def with_synonyms(index: TextIndex, groups: Sequence[Sequence[str]]) -> TextInde
     """The index as if it had been built with these groups too. It shares its arrays."""
     if not groups:
         return index
-    added = stand_ins(groups, index.language, lambda term: index.count(index.term_number(term)))
+    added = stand_ins(groups, index.language, lambda term: index.count(index.terms.number(term)))
     synonyms = index.synonyms | {key: [*index.synonyms.get(key, ()), *terms] for key, terms in added.items()}
     words = spelt_in(groups, index.language)
     parts = {field.name: getattr(index, field.name) for field in fields(index)}

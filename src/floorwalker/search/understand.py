@@ -25,7 +25,7 @@ def rewrite(typed: Query, cache: RobustCache) -> Query:
         return whole
     by_word = correct(typed, cache)
     is_nearer = whole and OSA.distance(whole.text, typed.text) <= OSA.distance(by_word.text, typed.text)
-    return whole if whole and (is_nearer or by_word.unknown()) else by_word
+    return whole if whole and (is_nearer or by_word.has_unknown()) else by_word
 
 
 def _nearest(typed: Query, cache: RobustCache) -> Query | None:
@@ -35,7 +35,7 @@ def _nearest(typed: Query, cache: RobustCache) -> Query | None:
     cached, doubtful = Query(typed.index, match.query), typed.spelt()
     kept = "".join(word.text for word in cached.words)
     words = [(place, word) for place, word in enumerate(typed.words) if word.role is Role.WORD]
-    real = (word for place, word in words if place not in doubtful or typed.index.knows(word))
+    real = (word for place, word in words if place not in doubtful or typed.entries[place].is_known)
     return cached if all(word.term in cached.terms or word.text in kept for word in real) else None
 
 

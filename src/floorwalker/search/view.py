@@ -22,6 +22,7 @@ from floorwalker.search.snapshot import Snapshot
 
 REMEMBERED_QUERIES = 20_000
 REMEMBERED_MATCHES = 2_000_000  # products, over all the queries whose retrieval is kept
+ON_PROBATION = 4  # queries that have been asked only once
 
 
 class Shopper(NamedTuple):
@@ -57,6 +58,7 @@ class View:
         # These depend on the query, the snapshot and the synonyms alone, never on a shopper or on stock.
         self.rewrites = Memo(REMEMBERED_QUERIES)
         self.matches = Memo(REMEMBERED_MATCHES, lambda matches: matches.size)
+        self.newest_matches = Memo(ON_PROBATION)
         self.follow_rules(rules)
 
     def follow_rules(self, rules: Rules) -> None:

@@ -9,7 +9,7 @@ import Stemmer
 
 from floorwalker.text.folding import fold
 from floorwalker.text.grammar import GRAMMARS, Grammar
-from floorwalker.text.syntax import UNPAIRED, Role, Word, partner
+from floorwalker.text.syntax import Role, Word, neighbours
 from floorwalker.text.tokens import MEASURE, TOKEN, UNITS, UNSPACED, read_number
 
 LANGUAGES = frozenset(Stemmer.algorithms())
@@ -29,6 +29,7 @@ class Language:
         self._roles |= dict.fromkeys(grammar.prepositions.split(), Role.PREPOSITION)
         self._trimmings = re.compile(f"^-?(?:{grammar.elision})?|'")
         self._read = lru_cache(REMEMBERED_TOKENS)(self._read_token)
+        self.words_of_short = lru_cache(REMEMBERED_TOKENS)(self.words)  # for texts that recur. Do not change the list
         self._joined = lru_cache(REMEMBERED_TOKENS)(self.join)
 
     def words(self, text: str) -> list[Word]:
@@ -46,9 +47,7 @@ class Language:
 
     def pairs(self, words: list[Word]) -> Iterator[tuple[int, int, str]]:
         """Neighbouring words as one term, with their places."""
-        for place in range(1, len(words)):
-            if (earlier := partner(words, place)) != UNPAIRED:
-                yield earlier, place, self._joined(words[earlier], words[place])
+        return ((left, right, self._joined(words[left], words[right])) for left, right in neighbours(words))
 
     def join(self, left: Word, right: Word) -> str:
         """`sun hat` has the term of `sunhat`. So one mechanism rewards word order and matches joined spellings."""

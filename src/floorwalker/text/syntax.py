@@ -46,6 +46,7 @@ class Word(NamedTuple):
 
 
 TRAITS = np.dtype([("role", np.int8), ("links_numbers", np.bool_), ("may_be_head", np.bool_)])
+_NUMBER, _PREPOSITION, _GRAM = Role.NUMBER, Role.PREPOSITION, Role.GRAM  # a member is slow to look up in Python
 _Words = Sequence[Word] | np.ndarray
 
 
@@ -56,20 +57,25 @@ def partner(words: _Words, place: int) -> int:
     That is its neighbour. Numbers are neighbours across units, so `2x4` meets `2 in. x 4 in.`
     """
     role = words[place].role
-    if role == Role.NUMBER:
+    if role == _NUMBER:
         earlier = place - 1
         while earlier and words[earlier].links_numbers:
             earlier -= 1
-        if words[earlier].role == Role.NUMBER:
+        if words[earlier].role == _NUMBER:
             return earlier
-    return place - 1 if max(role, words[place - 1].role) < Role.GRAM else UNPAIRED
+    return place - 1 if max(role, words[place - 1].role) < _GRAM else UNPAIRED
+
+
+def neighbours(words: Sequence[Word]) -> list[tuple[int, int]]:
+    """The places of the words that make pairs."""
+    return [(earlier, place) for place in range(1, len(words)) if (earlier := partner(words, place)) != UNPAIRED]
 
 
 @register_jitable
 def main_part(words: _Words) -> int:
     """How many words come before the first preposition. They say what the product is."""
     for place in range(1, len(words)):
-        if words[place].role == Role.PREPOSITION:
+        if words[place].role == _PREPOSITION:
             return place
     return len(words)
 

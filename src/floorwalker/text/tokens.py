@@ -45,6 +45,7 @@ TOKEN = re.compile(rf"-?{_LETTERS}(?:'{_LETTERS})*|(?:{_NUMBER})(?:{_UNIT})?|[{U
 # Text between the spaces that no token can span. It has the same tokens alone, and Polars can find it.
 STRETCH = rf" - |(?:(?:\d|(?:{_QUALIFIER})\.?) (?:- )?|[^ ])+"
 MEASURE = re.compile(rf"([\d.,/ -]*\d)[ -]?(?:({_QUALIFIER})\.? ?)?(.*?)\.?")
+_SEPARATORS = re.compile(r"[\W_]+")
 _PARTS_OF_FRACTION = re.compile(r"(?:(\d+)[ -])?(\d+)/(\d+)")
 
 
@@ -64,4 +65,4 @@ def read_number(token: str) -> list[str]:
 
 def squash(code: str) -> str:
     """A folded code without its separators: `val.0310-25` is `val031025`."""
-    return re.sub(r"[\W_]+", "", code)
+    return _SEPARATORS.sub("", code)
