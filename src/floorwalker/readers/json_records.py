@@ -40,7 +40,7 @@ def _read_lines(block: str, lines: Lines, reading: Reading) -> Iterator[Records]
         else:
             texts = split(block)
             yield _all_unwrapped(_decoded(texts, range(first, first := first + len(texts)), reading))
-        block = lines.block(BLOCK)
+        block = lines.block(4 * BLOCK if known else BLOCK)  # structs take less room, and each batch has its cost
 
 
 def _decoded(lines: list[str], numbers: range, reading: Reading) -> Records:
