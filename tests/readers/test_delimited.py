@@ -107,7 +107,7 @@ def test_blocks_may_end_anywhere(tmp_path_factory, titles, block):
         ("1,Lamp,12,50,\n2,Vase,9,\n", [9]),
         ("1,Lamp, tall,,\n2,Vase,9,red\n", [9]),
         ("1,Lamp,12,50,,\n2,Vase,9,,\n", [9]),  # every row ends with a comma
-        ("1,Lamp,12,50,\n2,Vase,9,90,\n", []),
+        ("1,Lamp,12,50,\n2,Vase,9,9 €,\n3,Desk,$1,299.00,\n", []),
     ],
 )
 def test_an_unquoted_comma_is_not_hidden_by_an_empty_last_cell(tmp_path, rows, kept):

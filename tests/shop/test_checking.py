@@ -2,9 +2,9 @@ import pytest
 from shop.samples import CATALOG, event
 
 from floorwalker import Shop
-from floorwalker.build import splitting
 from floorwalker.build.pipeline import LATER_SHARE, LEAST_SEARCHES
 from floorwalker.data.health import Bot, Share
+from floorwalker.shop import checking
 from floorwalker.shop.diagnosis import NAM
 from floorwalker.store.folder import Folder
 from floorwalker.store.tables import open_tables
@@ -73,7 +73,7 @@ def test_a_long_log_is_checked_in_parts_and_beside_a_writer(tmp_path, monkeypatc
     assert (whole.shoppers, whole.searches, whole.bot_count) == (16, 30, 1)
     assert "15 shoppers acted on 2 products, 90 times." in [model.reason for model in whole.models]  # and no crawler
 
-    monkeypatch.setattr(splitting, "PART_EVENTS", 100)
+    monkeypatch.setattr(checking, "PART_EVENTS", 100)
     shop = Shop(tmp_path / "parts")
     shop.import_data(CATALOG, log[:150])
     with open_tables(Folder(shop.path)):

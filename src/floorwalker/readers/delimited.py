@@ -18,7 +18,7 @@ from floorwalker.readers.reading import Reading
 
 SEPARATORS = ",;\t|"
 BLOCK, LONGEST_HEADER = 2**23, 2**17  # characters
-_SPLIT_NUMBER = re.compile(r"\d,\d\d")
+_SPLIT_NUMBER = re.compile(r"(?:^|,)[^\d,]{0,4}[\d.]{1,7},\d{1,3}(?:\.\d+)?[^\d,]{0,4},")  # 12,50 or $1,299.00
 
 
 def read_delimited(file: IO[bytes], reading: Reading) -> Iterator[Table]:
@@ -84,7 +84,8 @@ class _Rows:
         self._widest = self._widest or self._habit([cells for _, cells, _ in found])
         for number, cells, text in found:
             if len(cells) > self._widest or "".join(cells[self._width :]).strip():
-                self._reading.reject(number, self._misfit(cells), text)
+                mend = f"Put quotes around any cell that holds a {self._separator!r}"
+                self._reading.reject(number, f"{self._misfit(cells)}. {mend}", text)
             else:
                 rows.append((cells + [""] * self._width)[: self._width])
                 numbers.append(number)
@@ -97,8 +98,7 @@ class _Rows:
         return self._width if self._separator == "," and all(map(_SPLIT_NUMBER.search, narrowest)) else least
 
     def _misfit(self, cells: list[str]) -> str:
-        mend = f"Put quotes around any cell that holds a {self._separator!r}"
-        return f"it has {len(cells)} cells but the header has {self._width}. {mend}"
+        return f"it has {len(cells)} cells but the header has {self._width}"
 
     def _split(self, block: str) -> Iterator[tuple[int, list[str], str]]:
         """The number, cells and text of each row that is not empty."""
@@ -114,8 +114,7 @@ class _Rows:
             self._number += 1
             try:
                 cells, taken = next(reader), reader.line_num
-                cause = f"it has {len(cells)} cells but the header has {self._width}"
-                is_good = not (is_alone and 1 < len(cells) < self._width)
+                is_good, cause = not (is_alone and 1 < len(cells) < self._width), self._misfit(cells)
             except csv.Error as error:
                 doubted, taken, cause = max(doubted, place + reader.line_num - 1), 1, str(error)
                 # Tab-separated feeds seldom quote, so a title may well begin with a quotation.

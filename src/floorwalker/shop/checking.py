@@ -19,6 +19,7 @@ from floorwalker.store import rejected
 from floorwalker.store.folder import Folder
 from floorwalker.store.tables import read_tables
 
+PART_EVENTS = 500_000  # fewer than a build's, since a server's worker may be the one that checks
 SHOWN = 10  # bots, and unmatched items
 
 
@@ -27,7 +28,7 @@ def check(folder: Folder) -> Health:
         catalog, items, files = read_tables(
             folder, lambda tables: (tables.catalog(), tables.items(), tables.linked(scratch))
         )
-        log = read_log(catalog, [Source(*file) for file in files], scratch, HERE, silently)
+        log = read_log(catalog, [Source(*file) for file in files], scratch, HERE, silently, PART_EVENTS)
         health, trusted = _counted(log, catalog, items), log.trusted()
         health.findings = diagnosis.findings(health, catalog, log.n_events - trusted.n_events)
         health.models = diagnosis.models(trusted)
