@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from floorwalker.build import words as bulk
 from floorwalker.build.columns import numbered, ranked, tidied
 from floorwalker.build.fields import FIELDS, ProductTexts
-from floorwalker.build.phrases import LONGEST_PHRASE, SHORT_TITLE, catalog_phrases
+from floorwalker.build.phrases import LONGEST_PHRASE, SHORT_TITLE, catalog_phrases, common_pairs
 from floorwalker.build.products import PRODUCT
 from floorwalker.build.reading import SPELT, length_factor, read_texts, saturate
 from floorwalker.build.terms import JOINT, TAIL_WEIGHT
@@ -126,6 +126,13 @@ def test_the_index_is_that_of_the_plain_reader(rows, name, batch_bytes):
     assert terms == sorted({term for term, _ in frequencies})
     assert reading.frequencies.has_sorted_indices
     assert reading.spellings == spellings
+
+
+def test_common_pairs_are_neighbouring_plain_words_of_several_visible_titles():
+    titles = ["Sun-Hat, red 2 pack", "Big  sun hat, red 2 pack", "Red big", "Sun cap", "Secret sun cap"]
+    frame = pl.DataFrame({"title": titles, "hidden": [title.startswith("Secret") for title in titles]})
+    assert common_pairs(frame).rows() == [("sun hat", 2)]
+    assert common_pairs(frame.clear()).is_empty()
 
 
 def test_a_sku_is_found_whole_and_by_its_tails_with_a_number_but_not_by_its_parts():

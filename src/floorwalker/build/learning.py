@@ -13,6 +13,7 @@ from floorwalker.build.neighbours import bought_together, similar_products
 from floorwalker.build.popularity import build_popularity
 from floorwalker.build.queries import QueryKeys
 from floorwalker.build.workers import Workers
+from floorwalker.data.garbage import uncollected
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.merr import Factors, Feedback
 from floorwalker.rose import ProductTypes
@@ -68,6 +69,7 @@ def _feedback(part: Part) -> pl.DataFrame:
     return part.actions.select("shopper", "product", "rating", "strength", "time").drop_nulls("shopper")
 
 
+@uncollected()
 def _product_types(products: Products, phrases: pl.DataFrame, tallies: pl.DataFrame) -> ProductTypes:
     count = pl.col("products")
     by_catalog = phrases.drop_nulls("type").select(

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from floorwalker.build.columns import numbered, strings_of, tidied
+from floorwalker.build.columns import numbered, starts_after, strings_of, tidied
 from floorwalker.build.fields import ProductTexts
 from floorwalker.build.products import PRODUCT, product_types
 from floorwalker.build.words import Words, batches, keys_of
+from floorwalker.data.arrays import Ragged
 from floorwalker.data.settings import Settings
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
@@ -31,21 +32,13 @@ def catalog_phrases(texts: ProductTexts) -> pl.DataFrame:
     visible = texts.variants.filter(~pl.col("hidden")).filter(pl.col(PRODUCT).is_first_distinct())
     types, type_of = numbered(product_types(visible["category"]))
     read = [words for words, _ in texts.titles.batches]
-    titles, title_of = numbered(pl.concat([visible["title"], *(words.texts for words in read)]))
-    cells, title_of = (title_of[: visible.height], type_of), title_of[visible.height :]
-    uses = sparse.csr_array((np.ones(visible.height, np.uint32), cells), (len(titles), len(types)))
-    # A title is read again for each other set of variants that has it, and must count once.
-    is_wanted = pl.Series(title_of).is_first_distinct().to_numpy()
-    uses = sparse.diags_array(is_wanted, dtype=np.uint32) @ uses[title_of]
+    uses = _uses(pl.concat(words.texts for words in read), visible["title"], type_of, len(types))
     found, start = [], 0
     for words in read:
         phrases, has = _title_phrases(words)
         counts = (has @ uses[start : (start := start + len(words.texts))]).tocoo()
-        found.append(
-            pl.DataFrame(
-                {"phrase": phrases.gather(counts.row), "type": types.gather(counts.col), "products": counts.data}
-            )
-        )
+        columns = {"phrase": phrases.gather(counts.row), "type": types.gather(counts.col), "products": counts.data}
+        found.append(pl.DataFrame(columns))
     lines = visible.select("brand", type=types.gather(type_of)).group_by("brand", "type").len("products")
     for name in pl.col("brand"), pl.col("type"), pl.col("brand") + " " + pl.col("type"):
         named = lines.select(name.alias("phrase"), "type", "products").drop_nulls("phrase")
@@ -71,13 +64,25 @@ def catalog_cache(pairs: pl.DataFrame, phrases: pl.DataFrame) -> RobustCache:
 
 def _word_pairs(titles: pl.Series) -> pl.DataFrame:
     """(`phrase`, `products`): how often each two words of plain letters stand side by side."""
-    tokens = (tidied(titles, fold) + ".").str.extract_all(r"[\p{L}\p{M}']+|[^\s-]")
+    # The pattern is slow, so it reads only the distinct runs between spaces.
+    runs, picks = numbered((tidied(titles, fold) + " .").str.split(" ").explode())
+    tokens = runs.str.extract_all(r"[\p{L}\p{M}']+|[^\s-]")
     words, numbers = numbered(tokens.explode(empty_as_null=False))
+    numbers = Ragged(starts_after(tokens.list.len().to_numpy()), numbers).take(picks).values
     is_plain = words.str.contains(r"^\p{L}{2,30}$").to_numpy()[numbers]
     places = np.flatnonzero(is_plain[:-1] & is_plain[1:])
     codes, counts = np.unique(numbers[places] * np.int64(len(words)) + numbers[places + 1], return_counts=True)
     left, right = map(words.gather, np.divmod(codes, len(words)))
     return pl.DataFrame({"phrase": left + " " + right, "products": counts.astype(np.uint32)})
+
+
+def _uses(read: pl.Series, titles: pl.Series, types: np.ndarray, n_types: int) -> sparse.csr_array:
+    """Of shape (titles `read`, types): how many of the products with these `titles` and `types` have each."""
+    distinct, numbers = numbered(pl.concat([titles, read]))
+    own, rows = np.split(numbers, [len(titles)])
+    uses = sparse.csr_array((np.ones(len(own), np.uint32), (own, types)), (len(distinct), n_types))
+    # A title is read again for each other set of variants that has it, and must count once.
+    return sparse.diags_array(pl.Series(rows).is_first_distinct().to_numpy(), dtype=np.uint32) @ uses[rows]
 
 
 def _title_phrases(words: Words) -> tuple[pl.Series, sparse.csr_array]:

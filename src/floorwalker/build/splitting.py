@@ -41,15 +41,21 @@ class Source(NamedTuple):
 
 
 def read_log(
-    catalog: pl.DataFrame, sources: Sequence[Source], scratch: Path, workers: Workers, progress: Progress
+    catalog: pl.DataFrame,
+    sources: Sequence[Source],
+    scratch: Path,
+    workers: Workers,
+    progress: Progress,
+    part_events: int | None = None,
 ) -> Log:
+    size = part_events or PART_EVENTS
     n_events = sum(source.n_events for source in sources)
-    n_parts = max(-(-n_events // PART_EVENTS), min(workers.count, n_events // LEAST_PART_EVENTS))
+    n_parts = max(-(-n_events // size), min(workers.count, n_events // LEAST_PART_EVENTS))
     if n_parts <= 1:
         tables = ([source.path for source in sources if source.table == table] for table in _COLUMNS)
         return Activity.of(catalog, _events(*tables))
 
-    batches, folder = list(enumerate(_batches(sources))), new_folder(scratch, "pieces")
+    batches, folder = list(enumerate(_batches(sources, size))), new_folder(scratch, "pieces")
     has_senders = max(workers.map(partial(_survey, folder), tracked(batches, "Finding shoppers", progress)))
     found = {name: [folder / f"{name}-{number}" for number, _ in batches] for name in ("user", "visitor", "ties")}
     for name in "user", "visitor":
@@ -76,11 +82,11 @@ def _events(event_files: list[Path], page_files: list[Path]) -> pl.DataFrame:
     return pages.with_pages(*(rows.drop(_UNUSED, strict=False) for rows in scans)).collect()
 
 
-def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
+def _batches(sources: Sequence[Source], size: int) -> Iterator[list[Source]]:
     """Files of one table, in order, about a part's worth at a time."""
     batch: list[Source] = []
     for source in sources:
-        if batch and (source.table != batch[0].table or sum(each.n_events for each in (*batch, source)) > PART_EVENTS):
+        if batch and (source.table != batch[0].table or sum(each.n_events for each in (*batch, source)) > size):
             yield batch
             batch = []
         batch.append(source)
