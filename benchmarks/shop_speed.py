@@ -2,7 +2,7 @@
 
     python benchmarks/shop_speed.py SHOP_FOLDER...
 
-Queries are the ends of titles, drawn at random and never repeated, and a fifth have a simulated typo. Each is from
+Queries are the ends of titles, drawn at random, and a fifth have a simulated typo. Each is from
 a known shopper where the shop has any. HTTP is one worker on loopback, with one connection and page logging on.
 The shops are copied first, since the server logs what it shows.
 """
@@ -27,29 +27,50 @@ from rose_workloads import misspell
 
 from floorwalker import Shop
 
-REQUESTS, WARM_UP, COMMANDS = 1000, 50, 3
+REQUESTS, WARM_UP, COMMANDS = 400, 50, 3
+HEAVY, HEAVY_ACTIONS = "a heavy shopper", 5000
+FACETS = ["brand", "category"]
 Ask = Callable[[str, dict], object]
 
 
 def workloads(shop: Shop) -> dict[str, tuple[str, list[dict]]]:
-    rng, snapshot = random.Random(0), shop._follower.view().snapshot
+    """It also records the heavy shopper's actions, which no build has seen."""
+    rng, snapshot, count = random.Random(0), shop._follower.view().snapshot, REQUESTS + WARM_UP
+    products = snapshot.products
     users = [key[2:] for key in snapshot.histories.owners if key.startswith("u:")] or [None]
-    titles = (snapshot.products.record(variant)["title"].lower().split() for variant in range(len(snapshot.products)))
-    ends = sorted({" ".join(words[start : start + 3]) for words in titles for start in (-4, len(words) - 2)} - {""})
-    count = min(REQUESTS + WARM_UP, len(ends))
-    queries = [misspell(query, rng) if rng.random() < 0.2 else query for query in rng.sample(ends, count)]
-    searches = [{"query": query, "user": rng.choice(users), "facets": ["brand", "category"]} for query in queries]
-    ids = list(snapshot.products.ids)
+    drawn = [rng.randrange(len(products)) for _ in range(HEAVY_ACTIONS)]
+    ids, records = [products.ids[n] for n in drawn], [products.record(products.variant_starts[n]) for n in drawn]
+    shop.record([{"event_id": f"heavy-{n}", "user": HEAVY, "event": "view", "item": id_} for n, id_ in enumerate(ids)])
+    titles = [record["title"].lower() for record in records]
+    ends = list(dict.fromkeys(" ".join(title.split()[-rng.randint(2, 4) :]) for title in titles))
+    queries = [misspell(query, rng) if rng.random() < 0.2 else query for query in ends]
+
+    def each(route: str, make: Callable[[int], dict], **fixed: object) -> tuple[str, list[dict]]:
+        shopper = route in ("search", "rerank")
+        return route, [({"user": rng.choice(users)} if shopper else {}) | make(n) | fixed for n in range(count)]
+
+    def in_category(n: int) -> dict:
+        return {"filters": {"category": records[n].get("category") or ""}}
+
+    searches = each("search", lambda n: {"query": queries[n % len(queries)]}, facets=FACETS)
     return {
-        "search": ("search", searches),
-        "search, repeated": ("search", searches),
-        "for-you": ("recommend", [{"user": rng.choice(users)} for _ in queries]),
-        "similar": ("recommend", [{"item": rng.choice(ids)} for _ in queries]),
-        "rerank 100": (
-            "rerank",
-            [{"items": rng.sample(ids, 100), "query": s["query"], "user": s["user"]} for s in searches],
+        "search": searches,
+        "search, repeated": ("search", searches[1][:WARM_UP] * (count // WARM_UP)),
+        "search, heavy shopper": each("search", lambda n: {"query": queries[-n % len(queries)]}, user=HEAVY),
+        "search, 512 characters": each("search", lambda _: {"query": " ".join(rng.sample(queries, 60))[:512]}),
+        "as you type, highlighted": each(
+            "search", lambda n: {"query": titles[n][: 1 + n % 15]}, prefix=True, highlight=True
         ),
-        "suggest": ("suggest", [{"query": query[: rng.randint(1, 8)]} for query in queries]),
+        "empty query with facets": each("search", lambda _: {}, facets=FACETS),
+        "a category by price": each("search", in_category, facets=FACETS, sort="price"),
+        "rerank 100": each("rerank", lambda n: {"items": rng.sample(ids, 100), "query": titles[n][-20:]}),
+        "rerank 1,000": each("rerank", lambda n: {"items": rng.sample(ids, 1000), "query": titles[n][-20:]}),
+        "for-you": each("recommend", lambda _: {"user": rng.choice(users)}),
+        "for-you, heavy shopper": each("recommend", lambda _: {}, user=HEAVY),
+        "for-you in a category": each("recommend", lambda n: {"user": rng.choice(users)} | in_category(n)),
+        "similar": each("recommend", lambda n: {"item": ids[n]}),
+        "trending": each("recommend", lambda _: {}, kind="trending"),
+        "suggest": each("suggest", lambda n: {"query": titles[n][: rng.randint(1, 8)]}),
     }
 
 
@@ -59,7 +80,7 @@ def latency(ask: Ask, route: str, requests: list[dict]) -> str:
         start = time.perf_counter()
         ask(route, request)
         seconds.append(time.perf_counter() - start)
-    return "{:.2f} / {:.2f}".format(*1000 * np.quantile(seconds[WARM_UP:], [0.5, 0.99]))
+    return "{:.2f} / {:.1f}".format(*1000 * np.quantile(seconds[WARM_UP:], [0.5, 0.99]))
 
 
 @contextmanager
@@ -93,35 +114,40 @@ def served(shop: Shop) -> Iterator[Ask]:
         server.wait()
 
 
-def command_seconds(shop: Shop, query: str) -> float:
+def command_seconds(shop: Shop, command: str, *arguments: str) -> float:
     start = time.perf_counter()
     subprocess.run(
-        [sys.executable, "-m", "floorwalker", "search", shop.path, "--", query], check=True, capture_output=True
+        [sys.executable, "-m", "floorwalker", command, shop.path, *arguments], check=True, capture_output=True
     )
     return time.perf_counter() - start
 
 
-def measure(folder: Path, scratch: Path) -> list[dict[str, str]]:
+def measure(folder: Path, scratch: Path) -> dict[str, dict[str, str]]:
+    """By column, then by operation."""
     shop = Shop(shutil.copytree(folder, scratch / folder.name))
     shop.warm_up()
-    loads, name = workloads(shop), f"{folder.name}, {shop.search().total:,} products"
+    for command in ("search", "lamp"), ("recommend",):
+        seconds = np.median([command_seconds(shop, *command) for _ in range(COMMANDS)])
+        print(f"{folder.name}: `{command[0]}` on the command line takes {seconds:.2f} s")
+    loads = workloads(shop)
     in_python = {
         label: latency(lambda route, asked: getattr(shop, route)(**asked), *load) for label, load in loads.items()
     }
     with served(shop) as ask:
         over_http = {label: latency(ask, *load) for label, load in loads.items()}
-    seconds = np.median([command_seconds(shop, request["query"]) for request in loads["search"][1][:COMMANDS]])
-    print(f"{name}: a search on the command line takes {seconds:.2f} s")
-    return [{"Shop": name, "Through": "Python"} | in_python, {"Shop": "", "Through": "HTTP"} | over_http]
+    return {f"{folder.name}, Python": in_python, f"{folder.name}, HTTP": over_http}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [row for folder in parser.parse_args().folders for row in measure(folder, Path(scratch))]
+    columns = {}
+    for folder in parser.parse_args().folders:
+        with tempfile.TemporaryDirectory() as scratch:
+            columns |= measure(folder, Path(scratch))
     print("\nMilliseconds: median / 99th percentile\n")
-    print_table(rows)
+    operations = next(iter(columns.values()))
+    print_table([{"": label} | {name: column[label] for name, column in columns.items()} for label in operations])
 
 
 if __name__ == "__main__":

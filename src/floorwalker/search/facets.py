@@ -13,7 +13,7 @@ from floorwalker.search.selection import Selection, text_column
 from floorwalker.text.prefixes import Beginnings
 
 MAX_FACET_VALUES = 1000
-Counted = tuple[np.ndarray, Callable[[int], str]]  # products by value, and what spells a value
+Counted = tuple[np.ndarray, np.ndarray, Callable[[int], str]]  # values, their products, and what spells a value
 
 
 def columns_of(products: Products) -> Columns:
@@ -54,11 +54,11 @@ def numeric_ranges(products: Products, selection: Selection, names: Iterable[str
 
 
 def _commonest(
-    counts: np.ndarray, label: Callable[[int], str], level: int | None, typed: Beginnings | None, limit: int
-) -> dict[str, int]:
-    present = counts.nonzero()[0]
-    ordered = present[top(counts[present], limit if level is None and not typed else len(present))]
-    values: Iterable[tuple[str, int]] = zip(map(label, ordered.tolist()), counts[ordered].tolist(), strict=True)
+    present: np.ndarray, counts: np.ndarray, label: Callable[[int], str],
+    level: int | None, typed: Beginnings | None, limit: int,
+) -> dict[str, int]:  # fmt: skip
+    order = top(counts, limit if level is None and not typed else len(present))
+    values: Iterable[tuple[str, int]] = zip(map(label, present[order].tolist()), counts[order].tolist(), strict=True)
     if level is not None:
         values = (value for value in values if value[0].count(" > ") == level)
     if typed:
@@ -68,31 +68,31 @@ def _commonest(
 
 def _count_texts(products: Products, selection: Selection, name: str) -> Counted:
     row, first, end = text_column(products, name, "facets")
-    counts = _count(*selection, products.value_starts[row], products.value_numbers, first, end)
-    return counts, lambda value: products.labels[first + value]
+    return *_count(*selection, products.value_starts[row], products.value_numbers, first, end), products.label
 
 
 def _count_numbers(products: Products, selection: Selection, name: str) -> Counted:
     numbers = _distinct_numbers(*selection, products.numbers[products.numeric_columns[name]])
-    distinct, counts = np.unique(numbers, return_counts=True)
-    if name in products.flag_columns:
-        return counts, lambda value: "true" if distinct[value] else "false"
-    return counts, lambda value: f"{distinct[value]:.15g}"
+    spell = (lambda flag: "true" if flag else "false") if name in products.flag_columns else "{:.15g}".format
+    return *np.unique(numbers, return_counts=True), spell
 
 
 @njit(cache=True)
 def _count(
     places: np.ndarray, variants: np.ndarray, starts: np.ndarray, values: np.ndarray, first: int, end: int
-) -> np.ndarray:
-    """How many distinct `places` (n,) have each value from `first` to `end` on one of their `variants` (n,)."""
-    counts = np.zeros(end - first, np.int32)
-    last_counted = np.full(end - first, -1, np.int32)
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values, from `first` to `end`, of some `variants` (n,), and how many distinct `places` (n,) have each."""
+    counts, last_counted = np.zeros(end - first, np.int32), np.zeros(end - first, np.int32)
+    present, n_present = np.empty(end - first, np.int32), 0
     for row, variant in enumerate(variants):
-        for entry in range(starts[variant], starts[variant + 1]):
-            value = values[entry] - first
-            counts[value] += last_counted[value] != places[row]
-            last_counted[value] = places[row]
-    return counts
+        for entry in range(np.uint64(starts[variant]), np.uint64(starts[variant + 1])):
+            value = np.uint32(values[entry] - first)
+            if not counts[value]:
+                present[n_present], n_present = first + value, n_present + 1
+            counts[value] += last_counted[value] != places[row] + 1
+            last_counted[value] = places[row] + 1
+    present = np.sort(present[:n_present])
+    return present, counts[present - first]
 
 
 @njit(cache=True)

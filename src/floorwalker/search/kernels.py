@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from floorwalker.rose.machine import prefetch
+
 TIER_GAP = 1e4  # wider than any difference of scores
 _LEVELS = 256
 
@@ -98,12 +100,16 @@ def spread(
     total = 0
     for row in rows:
         total += starts[row + 1] - starts[row]
+        for entry in range(starts[row], min(starts[row + 1], starts[row] + 128), 16):
+            prefetch(columns, entry)
+            prefetch(weights, entry)
     found, scaled = np.empty(total, np.int32), np.empty(total, np.float32)
-    out = 0
+    out = np.uint64(0)
     for place, row in enumerate(rows):
-        for entry in range(starts[row], starts[row + 1]):
-            found[out], scaled[out] = columns[entry], weights[entry] * scales[place]
-            out += 1
+        start, length, scale = np.uint64(starts[row]), np.uint64(starts[row + 1] - starts[row]), scales[place]
+        for k in range(length):
+            found[out + k], scaled[out + k] = columns[start + k], weights[start + k] * scale
+        out += length
     return found, scaled
 
 

@@ -8,7 +8,6 @@ from floorwalker.data.ids import UNKNOWN
 from floorwalker.rose import RobustCache
 from floorwalker.search.index import TextIndex
 from floorwalker.search.query import Query, completions
-from floorwalker.text import Word
 
 SPACE_COST = 0.25  # edits, as in `rose.edits`
 COMPLETION_COST = 1.0
@@ -16,6 +15,8 @@ REAL_WORD_COST = 1.25  # the most that is spent on a word that the catalog has
 SHORTEST_DOUBTED = 3  # letters
 SHORTEST_PART = 3
 MOST_DOUBTED = 8  # words
+LONGEST_CHECKED = 16  # words. That no product has all of a longer query casts no doubt on its real words
+LONGEST_IN_CODE = 4  # letters
 _BESIDE_DIGIT = re.compile(r"(?:(?<=\d)|(?<=\d-))[^\W\d]+\b|\b[^\W\d]+(?=[-.]?\d)")
 
 
@@ -37,17 +38,16 @@ def mends(query: Query, phrases: RobustCache) -> list[Mend]:
 
 
 def _doubtful(query: Query) -> list[int]:
-    places = [place for place in query.spelt() if not _is_in_code(query, query.words[place])]
+    places = query.spelt()
+    if any(len(query.words[place].text) <= LONGEST_IN_CODE for place in places):
+        # A few letters beside a digit are part of a model number, which no speller should touch.
+        in_codes = {letters for letters in _BESIDE_DIGIT.findall(query.text) if len(letters) <= LONGEST_IN_CODE}
+        places = [place for place in places if query.words[place].text not in in_codes]
     unknown = [place for place in places if not query.entries[place].is_known]
-    if query.n_words < 2 or query.is_met():
+    if not 2 <= query.n_words <= LONGEST_CHECKED or query.is_met():
         return unknown
     paired = {place for *pair, term in query.pairs if term != UNKNOWN for place in pair}
     return unknown + [place for place in places if place not in paired and place not in unknown]
-
-
-def _is_in_code(query: Query, word: Word) -> bool:
-    """A few letters beside a digit are part of a model number, which no speller should touch."""
-    return len(word.text) <= 4 and word.text in _BESIDE_DIGIT.findall(query.text)
 
 
 def _of_real_word(query: Query, place: int) -> Iterator[Mend]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,6 +13,7 @@ import numpy as np
 from floorwalker.data.ids import UNKNOWN, IdMap, Strings
 
 PRICE, IN_STOCK = 0, 1  # the first rows of `Products.numbers`
+REMEMBERED_LABELS = 20_000
 
 
 class TextColumn(NamedTuple):
@@ -69,6 +71,10 @@ class Products:
         return self.numbers[IN_STOCK]
 
     @cached_property
+    def label(self) -> Callable[[int], str]:
+        return lru_cache(REMEMBERED_LABELS)(self.labels.__getitem__)
+
+    @cached_property
     def has_variants(self) -> bool:
         return len(self) < len(self.product_of)
 
@@ -77,7 +83,7 @@ class Products:
         return self.is_refreshed or bool(self._changes)
 
     def variants_of(self, product: int) -> range:
-        return range(self.variant_starts[product], self.variant_starts[product + 1])
+        return range(self.variant_starts.item(product), self.variant_starts.item(product + 1))
 
     def variants_named(self, name: str) -> range:
         """All the variants of a product's id, the one with a variant's id or SKU, or none."""
@@ -89,7 +95,7 @@ class Products:
 
     def product_named(self, name: str) -> int:
         variants = self.variants_named(name)
-        return int(self.product_of[variants[0]]) if variants else UNKNOWN
+        return self.product_of.item(variants[0]) if variants else UNKNOWN
 
     def record(self, variant: int) -> dict[str, Any]:
         return self._changed(variant, _decode(self.records.raw(variant)))

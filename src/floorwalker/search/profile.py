@@ -10,12 +10,14 @@ from numba import njit
 
 from floorwalker.data.history import DAY, STRENGTHS
 from floorwalker.merr.algebra import dot
+from floorwalker.rose.machine import prefetch
 from floorwalker.search.kernels import dot_rows, spread, tally
 from floorwalker.search.snapshot import Snapshot, Traits
 from floorwalker.search.view import Shopper
 
 RECENT_ACTIONS = 64  # the newest ones, from which similarity is measured
 FADING = 0.7  # the k-th newest action counts k ** -FADING
+AHEAD = 8  # vectors that are being fetched from memory while one is multiplied
 _NEWNESS = np.arange(1, RECENT_ACTIONS + 1, dtype=np.float32) ** -FADING
 _PURCHASE = STRENGTHS["purchase"]
 _NO_TASTE = np.zeros(0, np.float32)
@@ -109,7 +111,11 @@ def likeness(past: Past, traits: Traits, products: np.ndarray) -> np.ndarray:
 def leaning(past: Past, traits: Traits, products: np.ndarray) -> np.ndarray:
     """Its score by MERR_SVD++, less what it has for everyone."""
     leanings = np.zeros(len(products), np.float32)
-    for place, row in enumerate(traits.factor_rows[products]):
+    rows = traits.factor_rows[products]
+    for place, row in enumerate(rows):
+        if place + AHEAD < len(rows) and rows[place + AHEAD] >= 0:
+            for k in range(0, len(past.taste), 16):
+                prefetch(traits.item_vectors[rows[place + AHEAD]], k)
         if row >= 0:
             leanings[place] = dot(past.taste, traits.item_vectors[row])
     return leanings

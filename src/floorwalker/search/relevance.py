@@ -113,7 +113,7 @@ def _with_choices(
         slot = slot_of(slots, products[row])
         found[count], rows[count], is_due[slot] = products[row], row, False
         count += which != LOOSER or (tier[slot] == PARTIAL and words[row] < most_words)
-    for slot in is_due.nonzero()[0]:
+    for slot in is_due.nonzero()[0].astype(np.uint32):
         row = int(np.searchsorted(products, slots[slot]))
         row = row if row < len(products) and products[row] == slots[slot] else -1
         found[count], rows[count] = slots[slot], row

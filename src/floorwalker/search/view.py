@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import copy
 import math
+import struct
 import time
 from bisect import bisect_right
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from floorwalker.data.changes import Change, Erasure, Event, ProductChange, digest
 from floorwalker.data.clock import micros
-from floorwalker.data.history import LONGEST_HISTORY, STRENGTHS, History, user_key, visitor_key
+from floorwalker.data.history import LONGEST_HISTORY, NO_HISTORY, STRENGTHS, History, user_key, visitor_key
 from floorwalker.data.ids import UNKNOWN
 from floorwalker.data.requests import Request, SearchRequest, filters_as_json
 from floorwalker.data.rules import Rules
@@ -23,6 +26,9 @@ from floorwalker.search.snapshot import Snapshot
 REMEMBERED_QUERIES = 20_000
 REMEMBERED_MATCHES = 2_000_000  # products, over all the queries whose retrieval is kept
 ON_PROBATION = 4  # queries that have been asked only once
+
+_ACTION = np.dtype([("position", "i8"), ("products", "i4"), ("strengths", "f4"), ("ratings", "f4"), ("times", "i8")])
+_pack = struct.Struct("=qiffq").pack
 
 
 class Shopper(NamedTuple):
@@ -42,7 +48,7 @@ class View:
         self._first_pages = Memo(REMEMBERED_QUERIES)
         self._clock = [(snapshot.position, snapshot.now)]
         # Keyed by digest, as erasures are. Each entry begins with its position in the log.
-        self._actions: dict[str, list[tuple[int, tuple[int, float, float, int]]]] = defaultdict(list)
+        self._actions: dict[str, bytearray] = defaultdict(bytearray)  # records of `_ACTION`
         self._logins: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._logged_in: set[str] = set()
         self._erased: set[str] = set()
@@ -104,7 +110,7 @@ class View:
             product = self.snapshot.products.product_named(event.item)
             rating = event.rating if event.event == "rating" and event.rating is not None else math.nan
             if product != UNKNOWN:
-                self._actions[digest(keys[0])].append((position, (product, STRENGTHS[event.event], rating, moment)))
+                self._actions[digest(keys[0])] += _pack(position, product, STRENGTHS[event.event], rating, moment)
 
     def new_search_id(self) -> str:
         return paging.new_search_id(self.position)
@@ -133,18 +139,26 @@ class View:
         """Whoever is asking, as they stood when this search began."""
         position = max(min(paging.position_of(search_id), self.position), self._clock[0][0])
         now = self._clock[bisect_right(self._clock, position, key=lambda tick: tick[0]) - 1][1]
-        histories, keys = self.snapshot.histories, _keys(request) if request.personalize else []
-        number = self._number(keys[0]) if keys else UNKNOWN
-        if request.user and keys:
+        if not (request.personalize and (keys := _keys(request))):
+            return Shopper(UNKNOWN, NO_HISTORY, now)
+        histories, number = self.snapshot.histories, self._number(keys[0])
+        if request.user:
             keys += [histories.owners[visitor] for visitor in histories.visitors_of(number)]
             keys += [visitor for at, visitor in self._logins.get(digest(keys[0]), ()) if at <= position]
         keys = list(dict.fromkeys(keys))
-        parts = [histories.of_owner(self._number(key)) for key in keys]
-        latest = (entry for key in keys for entry in self._actions.get(digest(key), [])[-LONGEST_HISTORY:])
-        n_products = len(self.snapshot.products)  # the view of a refresh, which shares the actions, may have more
-        if live := [action for at, action in latest if at <= position and action[0] < n_products]:
-            parts.append(History.of(sorted(live, key=lambda action: action[-1])))
-        return Shopper(number, History.merge(parts), now)
+        built = [histories.of_owner(number), *(histories.of_owner(self._number(key)) for key in keys[1:])]
+        return Shopper(number, History.merge([*built, self._live(keys, position)] if self._actions else built), now)
+
+    def _live(self, keys: list[str], position: int) -> History:
+        """What they did between the snapshot and a position in the log."""
+        newest = slice(-LONGEST_HISTORY * _ACTION.itemsize, None)
+        if not (packed := b"".join([self._actions.get(digest(key), b"")[newest] for key in keys])):
+            return NO_HISTORY
+        actions = np.frombuffer(packed, _ACTION)
+        # The view of a refresh, which shares the actions, may have more products.
+        places = np.flatnonzero((actions["position"] <= position) & (actions["products"] < len(self.snapshot.products)))
+        places = places[actions["times"][places].argsort(kind="stable")]
+        return History(*(actions[name][places] for name in History.__slots__))
 
     def _number(self, key: str) -> int:
         is_erased = self._erased and digest(key) in self._erased
