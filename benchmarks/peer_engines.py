@@ -1,5 +1,7 @@
 """Floorwalker, Meilisearch and OpenSearch behind one face. Each runs on loopback, with its telemetry off."""
 
+import compileall
+import gc
 import os
 import re
 import shutil
@@ -12,12 +14,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import psutil
 from peer_cases import Case
 
+import floorwalker
 from floorwalker import Shop
+from floorwalker.build import pipeline
+from floorwalker.build.ranker import judge_ranker
 
 HITS, FACET_VALUES = 20, 100  # the second is Meilisearch's default
 BATCH = 100_000  # documents
@@ -37,6 +43,14 @@ class Engine:
         self.client = httpx.Client(
             base_url=f"http://127.0.0.1:{self.port}", headers=headers, timeout=None, trust_env=False
         )
+
+    def index_afresh(self) -> float:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        return self.index()
+
+    def learn(self) -> None:
+        """From the events. The peers were given each product's popularity with the catalog."""
 
     @contextmanager
     def running(self, route: str, body: dict | None = None) -> Iterator[float]:
@@ -85,22 +99,28 @@ class Floorwalker(Engine):
 
     def index(self) -> float:
         """A shop with no events is timed, since the peers train nothing. Like theirs, its program is already loaded."""
+        compileall.compile_dir(Path(floorwalker.__file__).parent, quiet=1)  # as installing it does
         first = Shop(self.folder / "first")
         first.import_catalog(self.case.catalog.head(100))
         first.build()
         self.case.catalog.write_ndjson(self.folder / "catalog.jsonl")
+        gc.collect()  # of what this benchmark has left
         started, shop = time.perf_counter(), Shop(self.folder / "shop")
         shop.import_catalog(self.folder / "catalog.jsonl")
         shop.build()
-        seconds = time.perf_counter() - started
+        return time.perf_counter() - started
+
+    def learn(self) -> None:
+        """NAM is served even where it only ties in validation, since speed is to be measured with it."""
+        shop = Shop(self.folder / "shop")
         if self.case.trained:
             shutil.rmtree(shop.path)
             shutil.copytree(self.case.trained, shop.path)
         elif self.case.events is not None:
             shop.import_events(self.case.events)
-            shop.build()
+            with patch.object(pipeline, "judge_ranker", lambda *asked: judge_ranker(*asked)._replace(ranker=asked[1])):
+                shop.build()
         print(f"{self.case.name}: {Shop(shop.path).snapshots()[0].reason}", flush=True)
-        return seconds
 
     def body(self, query: str, user: str | None) -> dict:
         return {"query": query, "user": user, "limit": HITS, "facets": self.case.facets, "facet_limit": FACET_VALUES}

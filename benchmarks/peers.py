@@ -9,8 +9,10 @@ It needs `wrk`. DATA has the `homedepot` and `groceries` tasks. The third shop i
 import argparse
 import json
 import random
+import statistics
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +26,7 @@ from floorwalker.metrics import ndcg
 CONNECTIONS = 8
 MOST_A_SECOND = 6000  # so many distinct queries are made
 PROBES = 1500
+WARM_UP, ROUNDS = 3, 7  # turns
 
 
 def load(engine: Engine, asked: list[tuple[str, str | None]], seconds: int) -> dict[str, float]:
@@ -56,20 +59,39 @@ def quality(engine: Engine) -> float:
     return float(np.mean(scores, axis=0).max())
 
 
-def measure(engine: Engine, first_time: list, repeating: list, seconds: int) -> dict:
-    """The probes, the repeating traffic and half of the first-time queries warm it up. A JVM needs all of that."""
-    indexing, half = engine.index(), len(first_time) // 2
-    with engine.running(engine.route, engine.body(*first_time[0])) as starting:
-        score = quality(engine)
-        load(engine, repeating, seconds)
-        load(engine, first_time[:half], seconds)
-        timed = {"new": load(engine, first_time[half:], seconds), "repeating": load(engine, repeating, seconds)}
-        return (
-            {"Shop": engine.case.name, "Engine": engine.name}
-            | {f"{traffic}, {name}": figure for traffic, figures in timed.items() for name, figure in figures.items()}
-            | {"MB": round(engine.megabytes()), "index s": round(indexing, 1), "start s": round(starting, 2)}
-            | {"NDCG@10": round(score, 3)}
-        )
+def measure(engines: list[Engine], seconds: int, indexings: int) -> list[dict]:
+    """A machine's speed drifts, so the engines take short turns, and each figure is the median of its rounds."""
+    case, count = engines[0].case, MOST_A_SECOND * seconds
+    first_time, repeating = case.first_time((ROUNDS + WARM_UP) * count * 11 // 10), case.repeating(3 * count)
+    turns = [first_time[n :: ROUNDS + WARM_UP] for n in range(ROUNDS + WARM_UP)]
+    indexing = np.median([[engine.index_afresh() for engine in engines] for _ in range(indexings)], axis=0)
+    with ExitStack() as all_running:
+        rows = []
+        for engine, indexed in zip(engines, indexing, strict=True):
+            engine.learn()
+            starting = all_running.enter_context(engine.running(engine.route, engine.body(*first_time[0])))
+            rows.append(
+                {"index s": round(indexed, 1), "start s": round(starting, 2), "NDCG@10": round(quality(engine), 3)}
+            )
+            for turn in turns[:WARM_UP]:  # a JVM needs all of this
+                load(engine, repeating, seconds)
+                load(engine, turn, seconds)
+        traffic = {"new": turns[WARM_UP:], "repeating": [repeating] * ROUNDS}
+        timed = {
+            name: [[load(engine, turn, seconds) for engine in engines] for turn in its_turns]
+            for name, its_turns in traffic.items()
+        }
+        return [
+            {"Shop": case.name, "Engine": engine.name}
+            | {
+                f"{name}, {figure}": statistics.median(loads[n][figure] for loads in rounds)
+                for name, rounds in timed.items()
+                for figure in rounds[0][n]
+            }
+            | {"MB": round(engine.megabytes())}
+            | row
+            for n, (engine, row) in enumerate(zip(engines, rows, strict=True))
+        ]
 
 
 def main() -> None:
@@ -80,7 +102,7 @@ def main() -> None:
     parser.add_argument("--engines", nargs="+", default=list(ENGINES), choices=ENGINES)
     parser.add_argument("--trained", type=Path, help="a folder of built shops by those names, to save training them")
     parser.add_argument("--plot", type=Path, help="where to save a picture")
-    parser.add_argument("--seconds", type=int, default=10)
+    parser.add_argument("--seconds", type=int, default=3, help="of each turn")
     args, rows = parser.parse_args(), []
     cases = {
         "homedepot": lambda: peer_cases.task(args.data / "homedepot"),
@@ -90,14 +112,12 @@ def main() -> None:
     for shop in args.shops:
         case = cases[shop]()
         case.trained = args.trained / shop if args.trained and (args.trained / shop).exists() else None
-        count = MOST_A_SECOND * args.seconds
-        first_time, repeating = case.first_time(2 * count), case.repeating(5 * count)
-        for name in args.engines:
-            with tempfile.TemporaryDirectory() as scratch:
-                (folder := Path(scratch) / name).mkdir()
-                engine = ENGINES[name](case, folder, args.peers.absolute() / "bin")
-                rows.append(measure(engine, first_time, repeating, args.seconds))
-            print(rows[-1], flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            engines = [
+                ENGINES[name](case, Path(scratch) / name, args.peers.absolute() / "bin") for name in args.engines
+            ]
+            rows += measure(engines, args.seconds, 1 if shop == "simulated" else 3)
+        print(*rows[-len(engines) :], sep="\n", flush=True)
     print_table(rows)
     if args.plot:
         plot(rows, args.plot)

@@ -26,7 +26,7 @@ class Event(msgspec.Struct, tag="event", omit_defaults=True, kw_only=True):
     sender: str | None = None  # stands for the address that sent it, unless the shop itself did
 
 
-class Placement(msgspec.Struct):
+class Placement(msgspec.Struct, gc=False):
     item: str
     position: int
     price: float | None

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 
-class Hit(msgspec.Struct):
+class Hit(msgspec.Struct, gc=False):
     id: str
     score: float
     fields: dict[str, Any]  # the public columns of the variant that fits the request best

@@ -23,7 +23,7 @@ FORM = "="  # a word as it is written, less any plural: `siding` is not quite `s
 CODE = "#"  # a whole SKU, without its separators
 CODE_TAIL = "~"  # a SKU from one of its separators onwards
 
-REMEMBERED = 20_000  # words and pairs, whose look-ups would otherwise be most of the work of reading a query
+REMEMBERED = 50_000  # words and pairs, whose look-ups would otherwise be most of the work of reading a query
 
 
 class Entry(NamedTuple):

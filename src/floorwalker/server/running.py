@@ -20,7 +20,7 @@ from granian.server.mp import WorkerProcess
 from floorwalker.data.errors import ShopError
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # the variable that Prometheus's client library reads
-_WORKER = "floorwalker.server.worker"
+_PRELOAD, _WORKER = "floorwalker.server.preload", "floorwalker.server.worker"
 
 
 def serve(folder: Path, host: str, port: int, workers: int, announce: Callable[[], None]) -> None:
@@ -39,7 +39,7 @@ def serve(folder: Path, host: str, port: int, workers: int, announce: Callable[[
     )
     # Workers are forked from a process that has imported everything and opened nothing. Granian has no option for it.
     method = WorkerProcess._spawn_method = "forkserver" if sys.platform == "linux" else "spawn"
-    multiprocessing.set_forkserver_preload([_WORKER])
+    multiprocessing.set_forkserver_preload([_PRELOAD])
     with tempfile.TemporaryDirectory(prefix="floorwalker-metrics-") as counts:
         os.environ[SHARED_FOLDER] = counts
         with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as trial:
@@ -49,6 +49,7 @@ def serve(folder: Path, host: str, port: int, workers: int, announce: Callable[[
 
 
 def _in_worker(function: str, folder: Path) -> Any:
+    import_module(_PRELOAD)
     return getattr(import_module(_WORKER), function)(folder)
 
 

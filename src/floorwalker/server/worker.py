@@ -1,7 +1,4 @@
-"""What runs in a worker. Importing this does all that workers have in common, so that they can share its memory.
-
-It must start no thread and open no connection, since those do not survive a fork.
-"""
+"""What runs in a worker."""
 
 import gc
 import multiprocessing
@@ -12,17 +9,13 @@ from threading import Thread
 
 from litestar import Litestar
 
-from floorwalker.data.compiling import start_numba
 from floorwalker.server.app import create_app
 from floorwalker.shop import Shop
-
-start_numba()
-gc.freeze()  # or every full collection would walk the libraries while requests wait, and copy their pages
 
 
 def check(folder: Path) -> None:
     shop = Shop(folder)
-    shop.search(limit=0)
+    shop.columns()
     shop.keys()
 
 
