@@ -1,13 +1,16 @@
 import json
+import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from server.running import ADMIN_KEY, KEYS, SEARCH_KEY, running, until
 from shop.samples import CATALOG, ids, stored
 
 from floorwalker import Shop, ShopError
+from floorwalker.data.cores import usable_cores
 from floorwalker.data.requests import SearchRequest
 from floorwalker.server.pages import PageWriter
 from floorwalker.store.folder import Folder
@@ -171,3 +174,24 @@ def test_pages_are_still_logged_after_a_batch_that_can_never_be(shop):
 def test_a_page_keeps_only_the_length_of_huge_filters(shop):
     page = shop.show(SearchRequest(filters={"brand": "x" * 100_000})).page
     assert json.loads(page.filters) == {"omitted": 100_012}
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity") or usable_cores() < 2, reason="it takes two cores to choose")
+def test_with_a_worker_for_each_core_only_the_answering_threads_keep_to_one(make_shop):
+    shop, every = make_shop(CATALOG), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores := set(sorted(every)[:2]))
+    try:
+        with running(shop.path, "--workers", "2") as server:
+
+            def pinned():
+                children = psutil.Process(server.process.pid).children(recursive=True)
+                return [child for child in children if len(child.cpu_affinity()) == 1]
+
+            until(lambda: len(pinned()) == 2)
+            assert {core for worker in pinned() for core in worker.cpu_affinity()} == cores
+            assert all(cores in [os.sched_getaffinity(thread.id) for thread in worker.threads()] for worker in pinned())
+            server.post("admin/build").raise_for_status()
+            assert len(pinned()) == 2  # and not the build
+            until(lambda: shop.build_status().state != "running")
+    finally:
+        os.sched_setaffinity(0, every)

@@ -23,7 +23,7 @@ FORM = "="  # a word as it is written, less any plural: `siding` is not quite `s
 CODE = "#"  # a whole SKU, without its separators
 CODE_TAIL = "~"  # a SKU from one of its separators onwards
 
-REMEMBERED = 50_000  # words and pairs, whose look-ups would otherwise be most of the work of reading a query
+REMEMBERED = 50_000  # words, whose look-ups would otherwise be most of the work of reading a query
 
 
 class Entry(NamedTuple):
@@ -68,16 +68,13 @@ class TextIndex:
         return lru_cache(REMEMBERED)(replace(self)._look_up)  # of a twin, or a cycle would keep old snapshots alive
 
     @cached_property
-    def _pair(self) -> Callable[[Word, Word], int]:
-        return lru_cache(REMEMBERED)(replace(self)._look_up_pair)
-
-    @cached_property
     def has_codes(self) -> bool:
         return bool(self.terms.ids.starting_with(CODE))
 
     def pairs(self, words: list[Word]) -> list[tuple[int, int, int]]:
         """The places of neighbouring words, and the number of their term."""
-        return [(left, right, self._pair(words[left], words[right])) for left, right in neighbours(words)]
+        number, join = self.terms.number, self.language.join
+        return [(left, right, number(join(words[left], words[right]))) for left, right in neighbours(words)]
 
     def count(self, term: int) -> int:
         """How many products have a term."""
@@ -110,6 +107,3 @@ class TextIndex:
             self.count(meaning),
             0 if spelt(text) == UNKNOWN else self.spelling_counts.item(spelt(text)),
         )
-
-    def _look_up_pair(self, left: Word, right: Word) -> int:
-        return self.terms.number(self.language.join(left, right))

@@ -139,7 +139,7 @@ def top_in_tiers(scores: np.ndarray, tiers: np.ndarray | None, k: int) -> np.nda
     return places[np.argsort(-keys[:count], kind="mergesort")[:k]]
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def foremost(keys: np.ndarray, k: int) -> np.ndarray:
     """The places of the `k` largest of finite `keys` (n,) and a few more, unsorted. It counts, where `top` compares."""
     if len(keys) <= k:

@@ -18,7 +18,7 @@ EARNINGS = np.array([(1, 0), (1, 0.25), (0.7, 0), (0, 0.25), (0, 0.3)], np.float
 MAX_WORDS = 62
 LEAST_SCORE = 1e-9  # scores are divided by the best one
 
-# Which words find products: the rarest, all but the common ones, or all.
+# Which words find products: the rarest, all but the common ones, or all. Half a catalog may have `oz` or `black`.
 RAREST, UNCOMMON, ALL = range(3)
 LEAST_COMMON, COMMONER = 2000, 4  # a common word is in so many products, and so many times those of the others
 FEW_POSTINGS = 5000  # starting from the rarest word would save less than it costs to start again for looser matches
@@ -45,10 +45,11 @@ def score(
     The `reach` is widened until no product that it leaves out could have as many words as the best that it finds.
     """
     weights, sizes = _weigh_words(starts, n_products, clauses)
-    choices = _finding_words(clauses, sizes)
+    choices, second = _finding_words(clauses, sizes)
     while True:
         finding = choices[reach]
-        marks, ranks, found = _found_by(starts, products, n_products, clauses, finding)
+        is_narrow = reach == RAREST and finding != choices[UNCOMMON]
+        marks, ranks, found = _found_by(starts, products, n_products, clauses, finding, second * is_narrow)
         scores, covered = np.zeros(len(found), np.float32), np.zeros(len(found), np.int64)
         for term, covers, way in clauses:
             postings = products[starts[term] : starts[term + 1]], strengths[starts[term] : starts[term + 1]]
@@ -58,8 +59,8 @@ def score(
             words[place] = _bits(covered[place])
             best_score, most_words = max(best_score, scores[place]), max(most_words, words[place])
         if finding == choices[ALL] or most_words > _bits(choices[ALL] & ~finding):
-            return found, scores, words, best_score, most_words, finding != choices[UNCOMMON] and reach == RAREST
-        reach = ALL if finding == choices[UNCOMMON] else UNCOMMON
+            return found, scores, words, best_score, most_words, is_narrow
+        reach = UNCOMMON if is_narrow else ALL
 
 
 @njit(cache=True)
@@ -80,11 +81,17 @@ def _weigh_words(starts: np.ndarray, n_products: int, clauses: np.ndarray) -> tu
 
 
 @njit(cache=True)
-def _finding_words(clauses: np.ndarray, sizes: np.ndarray) -> tuple[int, int, int]:
-    """The bits of the words for each reach. Half a catalog may have `oz` or `black`."""
-    rarest = 1 << int(np.argmin(np.where(sizes > 0, sizes, sizes.max() + 1)))
+def _finding_words(clauses: np.ndarray, sizes: np.ndarray) -> tuple[tuple[int, int, int], int]:
+    """The bits of the words for each reach, and of the second rarest if it is worth reading beside the rarest."""
+    first = second = -1
+    for word, size in enumerate(sizes):
+        if size and (first < 0 or size < sizes[first]):
+            first, second = word, first
+        elif size and (second < 0 or size < sizes[second]):
+            second = word
+    rarest = needed = 1 << max(first, 0)
+    narrowing = 1 << second if second >= 0 and sizes[second] < SKIPPING * sizes[first] else 0
     every = frequent = others = 0
-    needed = rarest
     for _, covers, way in clauses:
         needed |= covers * (way == NAMING)
     for word, size in enumerate(sizes):
@@ -97,19 +104,20 @@ def _finding_words(clauses: np.ndarray, sizes: np.ndarray) -> tuple[int, int, in
     for word, size in enumerate(sizes):
         if size and not (frequent >> word & 1 and size > COMMONER * others):
             uncommon, postings = uncommon | 1 << word, postings + size
-    return rarest if postings > FEW_POSTINGS else uncommon, uncommon, every
+    return (rarest if postings > FEW_POSTINGS else uncommon, uncommon, every), narrowing
 
 
 @njit(cache=True)
 def _found_by(
-    starts: np.ndarray, products: np.ndarray, n_products: int, clauses: np.ndarray, finding: int
+    starts: np.ndarray, products: np.ndarray, n_products: int, clauses: np.ndarray, finding: int, also: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The products with any of these words: as a bitmap, with the count before each 64 bits of it, and as a list."""
-    marks = np.zeros(n_products // 64 + 1, np.int64)
-    for term, covers, way in clauses:
-        if covers & finding and way < SAME_FORM:
-            for product in products[starts[term] : starts[term + 1]]:
-                marks[_cell(product)] |= 1 << (product & 63)
+    """The products with any `finding` word, and with the word `also` unless that is 0.
+
+    They are given as a bitmap, with the count before each 64 bits of it, and as a list.
+    """
+    marks = _marked(starts, products, n_products, clauses, finding)
+    if also:
+        marks &= _marked(starts, products, n_products, clauses, also)
     ranks, count = np.empty(len(marks), np.int32), 0
     for cell in range(len(marks)):
         ranks[cell], count = count, count + _bits(marks[cell])
@@ -117,8 +125,19 @@ def _found_by(
     for term, covers, way in clauses:
         if covers & finding and way < SAME_FORM:
             for product in products[starts[term] : starts[term + 1]]:
-                found[_place(marks, ranks, product)] = product
+                if _is_marked(marks, product):
+                    found[_place(marks, ranks, product)] = product
     return marks, ranks, found
+
+
+@njit(cache=True)
+def _marked(starts: np.ndarray, products: np.ndarray, n_products: int, clauses: np.ndarray, words: int) -> np.ndarray:
+    marks = np.zeros(n_products // 64 + 1, np.int64)
+    for term, covers, way in clauses:
+        if covers & words and way < SAME_FORM:
+            for product in products[starts[term] : starts[term + 1]]:
+                marks[_cell(product)] |= 1 << (product & 63)
+    return marks
 
 
 @njit(cache=True)
@@ -133,7 +152,7 @@ def _add_clause(
     else:
         for entry, product in enumerate(products):
             entries[np.uint32(count)] = entry
-            count += marks[_cell(product)] >> (product & 63) & 1
+            count += _is_marked(marks, product)
     whole = _weight(covers, weights)
     share, bonus = EARNINGS[way, 0], EARNINGS[way, 1] * whole
     for entry in entries[:count]:
@@ -172,6 +191,11 @@ def shared(few: np.ndarray, many: np.ndarray, places: np.ndarray) -> int:
 @njit(cache=True, inline="always")
 def _cell(product: int) -> np.uint32:
     return np.uint32(product >> 6)  # an unsigned index is not checked for counting from the end
+
+
+@njit(cache=True, inline="always")
+def _is_marked(marks: np.ndarray, product: int) -> int:
+    return marks[_cell(product)] >> (product & 63) & 1
 
 
 @njit(cache=True, inline="always")

@@ -41,7 +41,7 @@ def _nearest(typed: Query, cache: RobustCache) -> Query | None:
 
 def product_type(snapshot: Snapshot, query: Query) -> tuple[int, float]:
     """A number in `Products.type_names`, or UNKNOWN, and the confidence in it."""
-    guess = snapshot.learned.types.predict(query.key) if query.key else None
+    guess = snapshot.learned.types.predict(query.key) if query.key and len(snapshot.products.type_names) else None
     if guess is None or guess.confidence < LEAST_CONFIDENCE:
         return UNKNOWN, 0.0
     return snapshot.products.type_names.number(guess.type), guess.confidence

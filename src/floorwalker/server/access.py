@@ -1,11 +1,12 @@
 """Who is calling. The search key is public, so it never speaks for a known customer."""
 
+import re
 import time
 from contextlib import suppress
 from hashlib import blake2b
 from hmac import compare_digest
-from typing import NamedTuple, NoReturn
-from urllib.parse import parse_qsl
+from typing import Any, NamedTuple, NoReturn
+from urllib.parse import unquote_plus
 
 from litestar.connection import ASGIConnection
 from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
@@ -19,6 +20,7 @@ from floorwalker.server.rates import Rates
 from floorwalker.shop import Shop, tokens
 
 ALGOLIA_KEY = b"x-algolia-api-key"
+_IN_QUERY = re.compile(rb"(?:^|&)%s=([^&]+)" % ALGOLIA_KEY, re.IGNORECASE)
 KEYS_REREAD = 1.0  # seconds, after which a rotated key is noticed
 WEEK = 7 * 86_400
 LONG_KEY = 32  # characters. An admin key so long cannot be guessed, so nobody's wrong keys may lock it out.
@@ -41,7 +43,7 @@ class Door:
 
     def __init__(self, shop: Shop) -> None:
         self._shop, settings = shop, shop.settings()
-        self._keys, self._read_at = shop.keys(), time.monotonic()
+        self._take(shop.keys())
         self._addresses, self.rates = Addresses(settings.proxies), Rates(settings.requests_per_minute)
         self._wrong_keys = Rates(WRONG_KEYS_A_MINUTE, "wrong keys")
 
@@ -74,12 +76,16 @@ class Door:
         raise NotAuthorizedException(why, headers={"WWW-Authenticate": "Bearer"})
 
     def _reread_keys(self) -> None:
-        self._read_at = time.monotonic()
         with suppress(InputError, ShopError):  # a half-made edit of the file must not stop the shop
             self._keys = self._shop.keys()
+        self._take(self._keys)
+
+    def _take(self, keys: Any) -> None:
+        self._keys, self._read_at = keys, time.monotonic()
+        self._accepted = {name: [key.encode() for key in keys.accepted(name)] for name in ("admin", "search")}
 
     def _is(self, name: KeyName, key: bytes) -> bool:
-        return any([compare_digest(key, known.encode()) for known in self._keys.accepted(name)])  # noqa: C419
+        return True in [compare_digest(key, known) for known in self._accepted[name]]
 
 
 async def needs_key(connection: ASGIConnection, _: BaseRouteHandler) -> None:
@@ -107,9 +113,5 @@ def _key_of(scope: Scope) -> bytes:
     scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
     if scheme.lower() == b"bearer":
         return key.strip()
-    in_query = (
-        value
-        for name, value in parse_qsl(scope["query_string"].decode("latin-1"))
-        if name.lower().encode() == ALGOLIA_KEY
-    )
-    return headers.get(ALGOLIA_KEY) or next(in_query, "").encode()
+    in_query = _IN_QUERY.search(scope["query_string"])  # parsing it all would take a thirtieth of a request
+    return headers.get(ALGOLIA_KEY) or (unquote_plus(in_query[1].decode("latin-1")).encode() if in_query else b"")

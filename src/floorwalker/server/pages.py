@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from threading import Event, Thread
-from typing import Self
+from typing import Any, Self
 
 from floorwalker.data.changes import Page
 from floorwalker.data.errors import ShopError
@@ -21,7 +21,7 @@ class PageWriter:
 
     def __init__(self, shop: Shop) -> None:
         self._shop = shop
-        self._waiting: deque[Page] = deque()
+        self._waiting: deque[Any] = deque()
         self._stopping = Event()
         self._thread = Thread(target=self._run, name="page-writer", daemon=True)
 
@@ -35,7 +35,7 @@ class PageWriter:
 
     def add(self, page: Page) -> None:
         if len(self._waiting) < BACKLOG:
-            self._waiting.append(page)
+            self._waiting.append(self._shop.packed(page))
         else:
             PAGES.labels("dropped").inc()
 

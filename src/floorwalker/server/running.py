@@ -45,12 +45,12 @@ def serve(folder: Path, host: str, port: int, workers: int, announce: Callable[[
         with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as trial:
             trial.submit(_in_worker, "check", folder).result()  # an unbuilt shop fails here, once and in plain words
         announce()
-        server.serve(target_loader=partial(_in_worker, "load", folder), wrap_loader=False)
+        server.serve(target_loader=partial(_in_worker, "load", folder, workers), wrap_loader=False)
 
 
-def _in_worker(function: str, folder: Path) -> Any:
+def _in_worker(function: str, *arguments: object) -> Any:
     import_module(_PRELOAD)
-    return getattr(import_module(_WORKER), function)(folder)
+    return getattr(import_module(_WORKER), function)(*arguments)
 
 
 def free_address(host: str, port: int) -> str:

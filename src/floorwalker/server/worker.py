@@ -10,6 +10,8 @@ from threading import Thread
 from litestar import Litestar
 
 from floorwalker.server.app import create_app
+from floorwalker.server.cores import keep_to_a_core
+from floorwalker.server.running import SHARED_FOLDER
 from floorwalker.shop import Shop
 
 
@@ -19,10 +21,12 @@ def check(folder: Path) -> None:
     shop.keys()
 
 
-def load(folder: Path) -> Litestar:
+def load(folder: Path, workers: int) -> Litestar:
     gc.set_threshold(20_000, 20, 20)  # a request leaves hardly any cycles, but many objects that are remembered
     Thread(target=_stop_with_parent, daemon=True).start()
-    return create_app(folder)
+    app = create_app(folder)
+    keep_to_a_core(app, workers, Path(os.environ[SHARED_FOLDER]))
+    return app
 
 
 def _stop_with_parent() -> None:

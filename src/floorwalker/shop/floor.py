@@ -30,6 +30,7 @@ from floorwalker.search.shoppers import find_shoppers
 from floorwalker.shop.following import Follower
 from floorwalker.shop.showing import Shown, show
 from floorwalker.store.folder import Folder
+from floorwalker.store.writer import Row, row_of
 
 
 class Floor:
@@ -130,7 +131,11 @@ class Floor:
         """
         return show(self._follower, self._folder.log, request, in_experiment, at)
 
-    def log_pages(self, pages: Sequence[Page]) -> None:
+    def packed(self, page: Page) -> Row:
+        """The page as it is stored, for `log_pages`. Packing each as it is shown spares a batch a long pause."""
+        return row_of(page)
+
+    def log_pages(self, pages: Sequence[Page | Row]) -> None:
         self._folder.log.append(pages)
 
     def columns(self) -> Columns:

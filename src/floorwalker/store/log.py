@@ -19,7 +19,7 @@ from floorwalker.store.database import Database
 from floorwalker.store.manifest import Manifest
 from floorwalker.store.schema import changes as log
 from floorwalker.store.schema import check_format, documents, erased, state
-from floorwalker.store.writer import AT_ONCE, IMPRESSION, MANIFEST, Writer, chunks, row_of
+from floorwalker.store.writer import AT_ONCE, IMPRESSION, MANIFEST, Row, Writer, chunks, row_of
 
 T = TypeVar("T")
 
@@ -63,9 +63,9 @@ class ChangeLog:
             bodies = connection.scalars(queries.pages_of(user, visitor).limit(most))
             return [msgspec.json.decode(body, type=Page) for body in bodies]
 
-    def append(self, changes: Sequence[Change]) -> None:
+    def append(self, changes: Sequence[Change | Row]) -> None:
         """All or none, and on the disk when this returns. Erased shoppers' are left out."""
-        if rows := [row_of(change) for change in changes]:
+        if rows := [change if isinstance(change, dict) else row_of(change) for change in changes]:
             with self._writing(len(rows), is_news=any(row["kind"] != "page" for row in rows)) as writer:
                 writer.put(writer.not_erased(rows))
 

@@ -36,7 +36,8 @@ class Language:
         return self.words_of_folded(fold(text))
 
     def words_of_folded(self, text: str) -> list[Word]:
-        return list(chain.from_iterable(map(self._read, TOKEN.findall(text))))
+        is_plain = text.isascii() and text.replace(" ", "").isalpha()  # as most queries are, and the pattern is slow
+        return list(chain.from_iterable(map(self._read, text.split() if is_plain else TOKEN.findall(text))))
 
     def stem(self, word: str) -> str:
         return self._stem(self._grammar.irregular.get(word, word))
