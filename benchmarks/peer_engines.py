@@ -74,8 +74,24 @@ class Engine:
 
     def megabytes(self) -> float:
         """Proportional set size, which counts a page that processes share once."""
+        return sum(process.memory_full_info().pss for process in self._processes()) / 2**20
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """So that what it does in the background is paid for in its own turns."""
+        for process in (processes := self._processes()):
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        try:
+            yield
+        finally:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+
+    def _processes(self) -> list[psutil.Process]:
         root = psutil.Process(self.process.pid)
-        return sum(process.memory_full_info().pss for process in (root, *root.children(recursive=True))) / 2**20
+        return [root, *root.children(recursive=True)]
 
     def post(self, route: str, **content: object) -> dict:
         return self.client.post(route, **content).raise_for_status().json()

@@ -9,11 +9,12 @@ It needs `wrk`. DATA has the `homedepot` and `groceries` tasks. The third shop i
 import argparse
 import json
 import random
-import statistics
 import subprocess
 import tempfile
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import peer_cases
@@ -65,33 +66,30 @@ def measure(engines: list[Engine], seconds: int, indexings: int) -> list[dict]:
     first_time, repeating = case.first_time((ROUNDS + WARM_UP) * count * 11 // 10), case.repeating(3 * count)
     turns = [first_time[n :: ROUNDS + WARM_UP] for n in range(ROUNDS + WARM_UP)]
     indexing = np.median([[engine.index_afresh() for engine in engines] for _ in range(indexings)], axis=0)
+    rows, pauses = [], [ExitStack() for _ in engines]
     with ExitStack() as all_running:
-        rows = []
-        for engine, indexed in zip(engines, indexing, strict=True):
+        for engine, indexed, pause in zip(engines, indexing.tolist(), pauses, strict=True):
             engine.learn()
             starting = all_running.enter_context(engine.running(engine.route, engine.body(*first_time[0])))
-            rows.append(
-                {"index s": round(indexed, 1), "start s": round(starting, 2), "NDCG@10": round(quality(engine), 3)}
-            )
+            score = quality(engine)
+            rows.append({"index s": round(indexed, 1), "start s": round(starting, 2), "NDCG@10": round(score, 3)})
             for turn in turns[:WARM_UP]:  # a JVM needs all of this
                 load(engine, repeating, seconds)
                 load(engine, turn, seconds)
-        traffic = {"new": turns[WARM_UP:], "repeating": [repeating] * ROUNDS}
-        timed = {
-            name: [[load(engine, turn, seconds) for engine in engines] for turn in its_turns]
-            for name, its_turns in traffic.items()
-        }
-        return [
-            {"Shop": case.name, "Engine": engine.name}
-            | {
-                f"{name}, {figure}": statistics.median(loads[n][figure] for loads in rounds)
-                for name, rounds in timed.items()
-                for figure in rounds[0][n]
-            }
-            | {"MB": round(engine.megabytes())}
-            | row
-            for n, (engine, row) in enumerate(zip(engines, rows, strict=True))
-        ]
+            all_running.enter_context(pause).enter_context(engine.paused())
+
+        timed = [defaultdict(list) for _ in engines]
+        for traffic, asked in [*(("new", turn) for turn in turns[WARM_UP:]), *[("repeating", repeating)] * ROUNDS]:
+            for engine, pause, figures in zip(engines, pauses, timed, strict=True):
+                pause.close()
+                for name, figure in load(engine, asked, seconds).items():
+                    figures[f"{traffic}, {name}"].append(figure)
+                figures["MB"].append(round(engine.megabytes()))
+                pause.enter_context(engine.paused())
+    return [
+        {"Shop": case.name, "Engine": engine.name} | {name: median(each) for name, each in figures.items()} | row
+        for engine, figures, row in zip(engines, timed, rows, strict=True)
+    ]
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,11 +55,15 @@ class Strings:
 
     def starting_with(self, prefix: str) -> range:
         """The numbers of the strings with this prefix. The strings must be sorted."""
-        return range(bisect_left(self, prefix), bisect_left(self, prefix + "\U0010ffff"))
+        key = prefix.encode(errors="surrogatepass")
+        return range(self._place_for(key), self._place_for(key + b"\xff"))  # no character has that byte
 
     def places_for(self, strings: Iterable[str]) -> np.ndarray:
         """Before which number each of `strings` belongs. These strings must be sorted."""
-        return np.fromiter((bisect_left(self, string) for string in strings), np.int64)
+        return np.fromiter((self._place_for(string.encode()) for string in strings), np.int64)
+
+    def _place_for(self, key: bytes) -> int:
+        return text_kernels.place_for(self.starts, self.utf8, key)
 
     def mixed(self, other: Strings, picks: np.ndarray) -> Strings:
         """For each pick, that one of these strings or, if it is negative, number `~pick` of the other."""

@@ -59,3 +59,19 @@ def lines(starts: np.ndarray, utf8: np.ndarray, numbers: np.ndarray) -> np.ndarr
             target[at] = source[at]
         target[len(source)], end = ord("\n"), end + len(source) + 1
     return joined
+
+
+@njit(cache=True)
+def place_for(starts: np.ndarray, utf8: np.ndarray, key: bytes) -> int:
+    """How many of the sorted strings come before `key`. UTF-8 sorts as its characters do."""
+    low, high = 0, len(starts) - 1
+    while low < high:
+        middle = (low + high) // 2
+        text, at = utf8[starts[middle] : starts[middle + 1]], 0
+        while at < min(len(text), len(key)) and text[at] == key[at]:
+            at += 1
+        if at < len(key) and (at == len(text) or text[at] < key[at]):
+            low = middle + 1
+        else:
+            high = middle
+    return low

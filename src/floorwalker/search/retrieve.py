@@ -78,7 +78,7 @@ class Matches:
         )
         self.matching = self._candidates(scored, MATCHING)
         self._looser: dict[int, Candidates] = {}
-        self.size = len(scored.products) + len(self.matching.products) + 300
+        self.size = len(scored.products) + 300
 
     def looser(self, count: int) -> Candidates:
         """The best of the products that have only some of the words, or are chosen for similar queries."""

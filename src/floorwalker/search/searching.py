@@ -159,14 +159,14 @@ def _hits(
     matches: Matches, offers: Offers, ranking: Ranking, page: slice, explaining: tuple[Profile, Wishes] | None
 ) -> list[Hit]:
     places = ranking.places[page]
-    columns = ranking.scores[page], offers.candidates.tiers[places] >= PARTIAL, places
+    scores, tiers, partial = ranking.scores[page].tolist(), offers.candidates.tiers[places].tolist(), int(PARTIAL)
     described = matches.snapshot.products.described(offers.variants[places])
     hits = [
-        Hit(id_, score, fields, partial, None, None, place in ranking.pinned)
-        for (id_, fields), score, partial, place in zip(
-            described, *[column.tolist() for column in columns], strict=True
-        )
+        Hit(id_, score, fields, tier >= partial)
+        for (id_, fields), score, tier in zip(described, scores, tiers, strict=True)
     ]
+    for hit, place in zip(hits, places.tolist(), strict=True) if ranking.pinned else ():
+        hit.pinned = place in ranking.pinned
     if explaining:
         for hit, explanation in zip(
             hits, explain(matches, *offers.take(places), ranking.ranker, *explaining), strict=True

@@ -24,7 +24,7 @@ from floorwalker.search.rulebook import Rulebook
 from floorwalker.search.snapshot import Snapshot
 
 REMEMBERED_QUERIES = 20_000
-REMEMBERED_MATCHES = 2_000_000  # products, over all the queries whose retrieval is kept
+REMEMBERED_MATCHES = 1_000_000  # products, over all the queries whose retrieval is kept, besides the empty one
 ON_PROBATION = 4  # queries that have been asked only once
 
 _ACTION = np.dtype([("position", "i8"), ("products", "i4"), ("strengths", "f4"), ("ratings", "f4"), ("times", "i8")])
@@ -63,7 +63,7 @@ class View:
         self.snapshot = snapshot
         # These depend on the query, the snapshot and the synonyms alone, never on a shopper or on stock.
         self.rewrites = Memo(REMEMBERED_QUERIES)
-        self.matches = Memo(REMEMBERED_MATCHES, lambda matches: matches.size)
+        self.matches = Memo(REMEMBERED_MATCHES + len(snapshot.products), lambda matches: matches.size)
         self.newest_matches = Memo(ON_PROBATION)
         self.follow_rules(rules)
 
