@@ -22,6 +22,7 @@ from floorwalker.search.products import Products
 from floorwalker.search.snapshot import Snapshot
 
 CATALOG_VOTES = 3.0  # how many shoppers' choices the catalog's word on a phrase's type is worth
+LEAST_MET = 0.25  # share of the catalog
 
 Tastes = tuple[Factors | None, np.ndarray]  # `Learned.factors` and `factor_rows`
 
@@ -56,11 +57,12 @@ def recounted(snapshot: Snapshot, keys: QueryKeys, log: Log) -> Snapshot:
 
 
 def learn_factors(log: Log, workers: Workers) -> Tastes:
-    """Products that nobody has met get no vectors. In a large catalog they would be nearly all of the model."""
+    """Products that nobody has met are useful rivals, but get no vectors where they would be most of the model."""
     users, items, ratings, strengths, times = (column.to_numpy(writable=True) for column in gathered(log, _feedback))
-    is_met = np.bincount(items, minlength=log.n_products) > 0
-    rows = np.where(is_met, is_met.cumsum() - 1, UNKNOWN).astype(np.int32)
-    counts = len(log.owners), int(is_met.sum())
+    is_kept = np.bincount(items, minlength=log.n_products) > 0
+    is_kept |= is_kept.mean() > LEAST_MET
+    rows = np.where(is_kept, is_kept.cumsum() - 1, UNKNOWN).astype(np.int32)
+    counts = len(log.owners), int(is_kept.sum())
     feedback = Feedback(users, rows[items], ratings.astype(np.float32), strengths, times, *counts)
     return workers.fit_factors(feedback) if len(users) else None, rows
 

@@ -86,7 +86,7 @@ class Learned:
     types: ProductTypes
     choices: Choices
     popularity: Popularity
-    factors: Factors | None  # MERR_SVD++, of the products that anyone has met
+    factors: Factors | None  # MERR_SVD++
     factor_rows: np.ndarray  # (products,) each one's number in `factors`, or UNKNOWN
     similar: Sparse  # by product: cosine similarity of the shoppers who met both at about the same time
     together: Sparse  # by product: cosine similarity of the orders that hold both
