@@ -14,7 +14,7 @@ import tempfile
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 import peer_cases
@@ -61,7 +61,7 @@ def quality(engine: Engine) -> float:
 
 
 def measure(engines: list[Engine], seconds: int, indexings: int) -> list[dict]:
-    """A machine's speed drifts, so the engines take short turns, and each figure is the median of its rounds."""
+    """A machine's speed drifts, so the engines take short turns."""
     case, count = engines[0].case, MOST_A_SECOND * seconds
     first_time, repeating = case.first_time((ROUNDS + WARM_UP) * count * 11 // 10), case.repeating(3 * count)
     turns = [first_time[n :: ROUNDS + WARM_UP] for n in range(ROUNDS + WARM_UP)]
@@ -87,9 +87,16 @@ def measure(engines: list[Engine], seconds: int, indexings: int) -> list[dict]:
                 figures["MB"].append(round(engine.megabytes()))
                 pause.enter_context(engine.paused())
     return [
-        {"Shop": case.name, "Engine": engine.name} | {name: median(each) for name, each in figures.items()} | row
+        {"Shop": case.name, "Engine": engine.name}
+        | {name: _summed_up(name, each) for name, each in figures.items()}
+        | row
         for engine, figures, row in zip(engines, timed, rows, strict=True)
     ]
+
+
+def _summed_up(name: str, rounds: list[float]) -> float:
+    """Throughput is a mean, so that it counts the rounds in which an engine tidies its store."""
+    return round(mean(rounds)) if name.endswith("a second") else round(median(rounds), 1)
 
 
 def main() -> None:
