@@ -52,7 +52,7 @@ def refined(shop: Shop, request: dict) -> list[dict]:
 
 def calls(shop: Shop) -> dict[str, list[dict]]:
     """All but the last workload have different queries, so that none finds its matches kept from another."""
-    requests = [plain(search["query"], n) for n, search in enumerate(workloads(shop)["search"][1])]
+    requests = [plain(search["query"], n) for n, search in enumerate(workloads(shop, 1000)["search"][1])]
     narrowed = [refined(shop, request) for request in requests]
     tens = [[each for five in narrowed[n : n + 10] for each in five] for n in range(0, len(narrowed) - 9, 10)]
     batches = {

@@ -74,7 +74,11 @@ class Engine:
 
     def megabytes(self) -> float:
         """Proportional set size, which counts a page that processes share once."""
-        return sum(process.memory_full_info().pss for process in self._processes()) / 2**20
+        total = 0
+        for process in self._processes():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 2**20
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -33,9 +33,9 @@ FACETS = ["brand", "category"]
 Ask = Callable[[str, dict], object]
 
 
-def workloads(shop: Shop) -> dict[str, tuple[str, list[dict]]]:
+def workloads(shop: Shop, count: int = REQUESTS + WARM_UP) -> dict[str, tuple[str, list[dict]]]:
     """It also records the heavy shopper's actions, which no build has seen."""
-    rng, snapshot, count = random.Random(0), shop._follower.view().snapshot, REQUESTS + WARM_UP
+    rng, snapshot = random.Random(0), shop._follower.view().snapshot
     products = snapshot.products
     users = [key[2:] for key in snapshot.histories.owners if key.startswith("u:")] or [None]
     drawn = [rng.randrange(len(products)) for _ in range(HEAVY_ACTIONS)]
