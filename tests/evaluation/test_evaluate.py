@@ -60,6 +60,7 @@ def test_the_report_is_one_page_with_its_plots(found):
     assert not re.search(r'(src|href)="(?!#|data:)', page)
 
 
+@pytest.mark.slow
 def test_noise_shows_no_gain_and_the_command_prints_it(tmp_path):
     shop = imported(tmp_path, searches(at_random, users=200, event="click"))
     answer = json.loads(CliRunner().invoke(app, ["evaluate", str(shop.path), "--json"]).stdout)

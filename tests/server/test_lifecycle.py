@@ -102,6 +102,7 @@ def test_an_acknowledged_event_survives_a_kill(shop):
     assert shop.build().events == 1
 
 
+@pytest.mark.slow
 def test_workers_stop_when_the_server_alone_is_killed(shop):
     with running(shop.path) as server:
         server.process.kill()
@@ -176,6 +177,7 @@ def test_a_page_keeps_only_the_length_of_huge_filters(shop):
     assert json.loads(page.filters) == {"omitted": 100_012}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity") or usable_cores() < 2, reason="it takes two cores to choose")
 def test_with_a_worker_for_each_core_only_the_answering_threads_keep_to_one(make_shop):
     shop, every = make_shop(CATALOG), os.sched_getaffinity(0)

@@ -192,6 +192,7 @@ def test_keys_and_addresses_stay_out_of_logs_metrics_and_the_shop(server, guarde
     assert stored(guarded, "events")["sender"][-1]
 
 
+@pytest.mark.slow
 def test_a_flood_of_visitors_from_one_address_cannot_outvote_real_shoppers(shop):
     def choose(server, item, visitor, address):
         search_id = from_address(server, address, "search", query="mug", visitor=visitor).json()["search_id"]
