@@ -94,7 +94,7 @@ class TextIndex:
 
     def _look_up(self, word: Word) -> Entry:
         number, spelt, text = self.terms.number, self.spellings.number, word.text
-        term, head = number(word.term), number(HEAD + word.term)
+        term, head, spelling = number(word.term), number(HEAD + word.term), spelt(text)
         # A synonym that no product has is stood in for by one that some do.
         meaning = max([term, *map(number, self.synonyms.get(word.term, ()))], key=self.count)
         return Entry(
@@ -102,8 +102,8 @@ class TextIndex:
             number(FORM + word.form) if word.role is Role.WORD else UNKNOWN,
             head,
             (self.count(head) + 0.5) / (self.count(term) + 1),
-            max(spelt(text), spelt(text + "s"), spelt(text.removesuffix("s"))) != UNKNOWN,
+            max(spelling, spelt(text + "s"), spelt(text.removesuffix("s"))) != UNKNOWN,
             meaning,
             self.count(meaning),
-            0 if spelt(text) == UNKNOWN else self.spelling_counts.item(spelt(text)),
+            0 if spelling == UNKNOWN else self.spelling_counts.item(spelling),
         )

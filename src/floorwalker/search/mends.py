@@ -80,7 +80,7 @@ def _of_unknown_word(query: Query, place: int, phrases: RobustCache) -> Iterator
 
 def _is_split(index: TextIndex, left: str, right: str) -> bool:
     """A catalog has so many fragments that short ones count only if products have them side by side."""
-    if max(left, right, key=len) not in index.spellings or min(right, left, key=len) not in index.spellings:
+    if left not in index.spellings or right not in index.spellings:
         return False
     return min(len(left), len(right)) >= SHORTEST_PART or index.language.stem(left + right) in index.terms
 

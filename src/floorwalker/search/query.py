@@ -56,7 +56,9 @@ class Query:
         self._add([(term, bits[left] | bits[right], PAIRED) for left, right, term in self.pairs])
         if index.synonyms:
             self._add([*self._synonyms()])
-        self._settled = self._add([*self._codes(), *(self._completions() if prefix else ())])
+        first_settling = len(self.clauses)
+        self._add([*self._codes(), *(self._completions() if prefix else ())])
+        self._settled = _covered_by(self.clauses[first_settling:])
         self._covered = _covered_by(self.clauses)
         self._add([*((entry.form, bit, SAME_FORM) for entry, bit in zip(entries, bits, strict=True)), *self._head()])
 
@@ -95,14 +97,11 @@ class Query:
         """The places of the words that could be misspelt: not of numbers, SKUs or an unfinished word that fits."""
         return [n for n, word in enumerate(self.words) if word.role is _WORD and not self._bits[n] & self._settled]
 
-    def _add(self, clauses: list[Clause]) -> int:
-        """Keep those whose term some product has, and give the words that they cover."""
-        covered = 0
-        for clause in dict.fromkeys(clauses):
-            if clause[0] != UNKNOWN and clause[1]:
-                self.clauses.append(clause)
-                covered |= clause[1]
-        return covered
+    def _add(self, clauses: list[Clause]) -> None:
+        """Keep those whose term some product has."""
+        for term, covers, way in dict.fromkeys(clauses):
+            if term != UNKNOWN and covers:
+                self.clauses.append((term, covers, way))
 
     def _head(self) -> list[Clause]:
         """For the word that names the product. Shoppers do not always put it last: `water heater gas`."""
@@ -143,9 +142,9 @@ class Query:
         if self.exact_code != UNKNOWN or code in self.index.terms or _SIZE.fullmatch(code):
             return False
         clauses = [(term, bits & covers, way) for term, bits, way in self.clauses if bits & covers]
-        if _covered_by(clauses) != covers or covers.bit_count() == 1:
-            return _covered_by(clauses) != covers
-        return self.index.score(clauses, RAREST).most_words < covers.bit_count()
+        if _covered_by(clauses) != covers:
+            return True
+        return covers.bit_count() > 1 and self.index.score(clauses, RAREST).most_words < covers.bit_count()
 
     def _completions(self) -> Iterator[Clause]:
         if self.words and self.words[-1].role is not Role.NUMBER and self.words[-1].text:

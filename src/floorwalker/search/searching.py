@@ -165,8 +165,9 @@ def _hits(
         Hit(id_, score, fields, tier >= partial)
         for (id_, fields), score, tier in zip(described, scores, tiers, strict=True)
     ]
-    for hit, place in zip(hits, places.tolist(), strict=True) if ranking.pinned else ():
-        hit.pinned = place in ranking.pinned
+    if ranking.pinned:
+        for hit, place in zip(hits, places.tolist(), strict=True):
+            hit.pinned = place in ranking.pinned
     if explaining:
         for hit, explanation in zip(
             hits, explain(matches, *offers.take(places), ranking.ranker, *explaining), strict=True
