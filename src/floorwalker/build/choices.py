@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from floorwalker.build.log import Log, Part, summed
+from floorwalker.build.log import Log, Part, summable, summed
 from floorwalker.build.queries import keys_of
 from floorwalker.data.arrays import Ragged, Sparse, starts_of
 from floorwalker.data.history import DAY, STRENGTHS
@@ -26,7 +26,7 @@ _PLACE = pl.col("position").fill_null(-1)
 def click_rates(log: Log) -> pl.DataFrame:
     """(`position`, `rate`), over the impressions that our ranking led to."""
     counts = summed(log.map(_count_clicks), "position")
-    return counts.select("position", rate=pl.col("chosen") / pl.col("shown"))
+    return counts.select("position", rate=summable(pl.col("chosen") / pl.col("shown")))
 
 
 def _count_clicks(part: Part) -> pl.DataFrame:
@@ -67,8 +67,8 @@ def _tally(keys: pl.DataFrame, rates: pl.DataFrame, now: int, part: Part) -> pl.
         .group_by("key", "product", "chooser")
         .agg(
             pl.max("bought", "shown", "observed", "expected"),
-            votes=votes.max(),
-            lately=(votes * fading).max(),
+            votes=summable(votes.max()),
+            lately=summable((votes * fading).max()),
         )
         .group_by("key", "product")
         .agg(
@@ -107,7 +107,7 @@ def _by_phrase(table: pl.DataFrame, phrases: pl.DataFrame) -> tuple[IdMap, Spars
         phrases = phrases.filter(pl.col("phrase") != UNMATCHED)
     # The root keeps one very frequent query from speaking for every other that shares a word with it.
     shares = (
-        table.select("key", "product", votes / votes.sum().over("key").sqrt())
+        table.select("key", "product", summable(votes / votes.sum().over("key").sqrt()))
         .join(phrases, on="key")
         .group_by("phrase", "product")
         .agg(votes.sum())
@@ -115,7 +115,7 @@ def _by_phrase(table: pl.DataFrame, phrases: pl.DataFrame) -> tuple[IdMap, Spars
         .sort("phrase", "share", "product", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("phrase") < PER_PHRASE)
     )
-    focus = shares.group_by("phrase", maintain_order=True).agg((pl.col("share") ** 2).sum().sqrt())
+    focus = shares.group_by("phrase", maintain_order=True).agg(summable(pl.col("share") ** 2).sum().sqrt())
     rows = shares["phrase"].rle_id().to_numpy()
     by_phrase = Sparse.group(rows, shares["product"].to_numpy(), shares["share"].to_numpy(), focus.height)
     return IdMap.of(focus["phrase"]), by_phrase, focus["share"].to_numpy().astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.choices import build_choices, click_rates, tally_choices
-from floorwalker.build.log import Log, Part, gathered
+from floorwalker.build.log import Log, Part, gathered, summable
 from floorwalker.build.neighbours import bought_together, similar_products
 from floorwalker.build.popularity import build_popularity
 from floorwalker.build.queries import QueryKeys
@@ -79,10 +79,9 @@ def _product_types(products: Products, phrases: pl.DataFrame, tallies: pl.DataFr
     )
     numbers = products.types[tallies["product"].to_numpy()]
     names = pl.Series(list(products.type_names), dtype=pl.String).gather(numbers[numbers != UNKNOWN])
-    by_shoppers = tallies.filter(pl.Series(numbers != UNKNOWN)).select(
-        "key", type=names, votes=pl.col("votes").cast(pl.Float64)
-    )
-    votes = pl.concat([by_catalog, by_shoppers]).group_by("key", "type").sum().sort("key", "type")
+    by_shoppers = tallies.filter(pl.Series(numbers != UNKNOWN)).select("key", type=names, votes="votes")
+    votes = pl.concat([by_catalog, by_shoppers]).group_by("key", "type").agg(summable(pl.col("votes")).sum())
+    votes = votes.sort("key", "type")
     return ProductTypes.fit(*(votes[name].to_list() for name in ("key", "type", "votes")))
 
 

@@ -16,6 +16,8 @@ from floorwalker.data.ids import IdMap
 
 R = TypeVar("R")
 
+GRAIN = 2.0**-26  # sums of its multiples are exact up to 134 million
+
 
 class Part(Protocol):
     """These mean what they do in `Activity`. Searches, and choosers who are nobody, are numbered within the part."""
@@ -49,6 +51,11 @@ class Log(Protocol):
 def gathered(log: Log, select: Callable[[Part], pl.DataFrame]) -> pl.DataFrame:
     """Some rows of each part, in turn. Each shopper's stay in order."""
     return pl.concat(log.map(select))
+
+
+def summable(numbers: pl.Expr) -> pl.Expr:
+    """Rounded so that threads may add them up in any order. Training turns a last digit into another model."""
+    return (numbers.cast(pl.Float64) / GRAIN).round() * GRAIN
 
 
 def summed(frames: Iterable[pl.DataFrame], *by: str, **others: pl.Expr) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from floorwalker.build.choices import appeal, expected_clicks
-from floorwalker.build.log import Log, Part, summed
+from floorwalker.build.log import Log, Part, summable, summed
 from floorwalker.data.history import DAY
 from floorwalker.search.learned import PRODUCT_FEATURES, Popularity
 
@@ -59,15 +59,16 @@ def _count_products(rates: pl.DataFrame, lowest_liked: float, now: int, part: Pa
         idle=age.min(),
     )
     totals = by_shopper.group_by("product").agg(
-        pl.sum("week", "season", "orders"),
+        summable(pl.col("week", "season")).sum(),
+        pl.sum("orders"),
         pl.max("age"),
         pl.min("idle"),
         users=pl.len(),
         buyers=(orders > 0).sum(),
         repeaters=(orders > 1).sum(),
         raters=rating.count(),
-        stars=rating.sum(),
-        squares=(rating**2).sum(),
+        stars=summable(rating).sum(),
+        squares=summable(rating**2).sum(),
     )
     clicks = expected_clicks(part.outcomes, rates).group_by("product").agg(pl.sum("observed", "expected"))
     return totals.join(clicks, on="product", how="full", coalesce=True)
