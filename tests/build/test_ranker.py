@@ -1,13 +1,18 @@
 """NAM in a shop: what it learns, when it is served, and what it may never do."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
-from logs import CATALOG, fickle, searches
+from build.comparing import served
+from logs import BRANDS, CATALOG, fickle, searches
 from shops import Log, matches
 
 from floorwalker import InputError
 from floorwalker.build import pipeline
 from floorwalker.build.replay import debiased
+from floorwalker.store.folder import Folder
+from floorwalker.store.snapshots import Snapshots
 
 
 @pytest.fixture(scope="module")
@@ -81,12 +86,23 @@ def test_without_impressions_the_scores_are_not_called_probabilities(shop):
 
 def test_with_impressions_and_clicks_alone_there_is_one_probability(make_shop):
     shop = make_shop(CATALOG, searches(fickle, impressions=True, event="click"))
-    shop.record([{"user": "saver", "event": "click", "item": item} for item in ("rug-Acme-0", "kettle-Bolt-0")])
-    whys = [hit.explanation for hit in shop.search("lamp", user="saver", limit=12, explain=True).hits]
-    assert not any("p_buy" in why for why in whys)
-    chances = [why["p_click"] for why in whys]
-    assert np.mean(chances[:2]) == pytest.approx(1 / 2, abs=0.2)
-    assert np.mean(chances[2:]) < 0.05
+    whys = []
+    for one, other in permutations(BRANDS, 2):  # each such shopper wants two of the lamps equally
+        user = f"{one}-{other}"
+        shop.record([{"user": user, "event": "click", "item": item} for item in (f"rug-{one}-0", f"kettle-{other}-0")])
+        whys.append([hit.explanation for hit in shop.search("lamp", user=user, limit=12, explain=True).hits])
+    assert not any("p_buy" in why for page in whys for why in page)
+    anywhere = served(shop).ranker.examination[0]  # the chances given are those at the top of the page
+    chances = anywhere * np.array([[why["p_click"] for why in page] for page in whys])
+    assert chances[:, :2].mean() == pytest.approx(1 / 2, abs=0.15)
+    assert chances[:, 2:].mean() < 0.05
+
+
+def test_the_same_log_gives_the_same_models(make_shop):
+    shops = [make_shop(CATALOG, searches(fickle)) for _ in range(2)]
+    one, other = (Snapshots(Folder(shop.path)).find(None).files for shop in shops)
+    assert len(one) > 10
+    assert {name for name in one if one[name] != other[name]} <= {"fields.json"}  # it has the build's name
 
 
 def test_an_unknown_encoder_is_refused(make_shop):
