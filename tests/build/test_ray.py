@@ -18,6 +18,7 @@ import psutil
 import pytest
 from build.comparing import assert_same_counts, served
 from logs import CATALOG, fickle, searches
+from processes import alive, descendants
 
 from floorwalker import InputError, Shop, ShopError
 from floorwalker.data.builds import BuildReport
@@ -94,11 +95,7 @@ def when(condition, build):
 
 
 def busy(parent, title):
-    found = []
-    for process in parent.children(recursive=True):
-        with suppress(psutil.Error):
-            found += [process] * "".join(process.cmdline()).startswith(f"ray::{title}")
-    return found
+    return descendants(parent.pid, lambda process: "".join(process.cmdline()).startswith(f"ray::{title}"))
 
 
 def listening(parent):
@@ -123,7 +120,7 @@ def test_a_private_cluster_gives_the_same_build_listens_on_loopback_and_ends_wit
     processes, addresses = build.children(recursive=True), listening(build)
     assert_as_good(copy, report_of(build), local)
     assert addresses == {"127.0.0.1"}
-    assert not [each for each in psutil.wait_procs(processes, 20)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    assert not alive(psutil.wait_procs(processes, 20)[1])
 
 
 @pytest.mark.slow

@@ -3,8 +3,8 @@ import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
+from processes import descendants, thread_cores
 from prometheus_client.parser import text_string_to_metric_families
 from server.running import ADMIN_KEY, KEYS, SEARCH_KEY, running, until
 from shop.samples import CATALOG, ids, stored
@@ -186,12 +186,11 @@ def test_with_a_worker_for_each_core_only_the_answering_threads_keep_to_one(make
         with running(shop.path, "--workers", "2") as server:
 
             def pinned():
-                children = psutil.Process(server.process.pid).children(recursive=True)
-                return [child for child in children if len(child.cpu_affinity()) == 1]
+                return descendants(server.process.pid, lambda child: len(child.cpu_affinity()) == 1)
 
             until(lambda: len(pinned()) == 2)
             assert {core for worker in pinned() for core in worker.cpu_affinity()} == cores
-            assert all(cores in [os.sched_getaffinity(thread.id) for thread in worker.threads()] for worker in pinned())
+            assert all(cores in thread_cores(worker) for worker in pinned())
             server.post("admin/build").raise_for_status()
             assert len(pinned()) == 2  # and not the build
             until(lambda: shop.build_status().state != "running")

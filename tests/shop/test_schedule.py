@@ -8,6 +8,7 @@ from threading import Event
 
 import psutil
 import pytest
+from processes import alive, descendants
 from server.running import running, until
 from shop.samples import CATALOG, event, ids
 
@@ -70,7 +71,7 @@ def test_a_worker_checks_every_byte_of_a_new_build_and_keeps_the_old_one_if_any_
 
 
 def builders():
-    return [child for child in psutil.Process().children() if "build" in child.cmdline()]
+    return alive(psutil.Process().children(), lambda child: "build" in child.cmdline())
 
 
 @pytest.mark.slow
@@ -122,7 +123,7 @@ def test_a_server_indexes_edits_and_rebuilds_once_for_all_workers_and_fails_no_r
         until(lambda: server.post("search").json()["snapshot"] == newest.name)
         shop.import_catalog(CATALOG[1:])
         assert in_every_worker("oak", ()) and in_every_worker("wool", ())
-        helpers = psutil.Process(server.process.pid).children(recursive=True)
-        assert sum("floorwalker.shop.chores" in helper.cmdline() for helper in helpers if helper.is_running()) <= 1
-    until(lambda: not any(helper.is_running() and helper.status() != psutil.STATUS_ZOMBIE for helper in helpers))
+        helpers = descendants(server.process.pid)
+        assert len(alive(helpers, lambda helper: "floorwalker.shop.chores" in helper.cmdline())) <= 1
+    until(lambda: not alive(helpers))
     assert len(shop.snapshots()) == 2
