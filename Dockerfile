@@ -1,5 +1,5 @@
 # This has not been built or run. See docs/operating.md.
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # An index of PyTorch's CPU builds saves several gigabytes of GPU libraries.
 ARG PIP_EXTRA_INDEX_URL

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 import types
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,8 +14,6 @@ import msgspec
 import numpy as np
 
 T = TypeVar("T")
-
-_HEADER = re.compile(rb"\x93NUMPY.{4}\{'descr': '([^O']+)', 'fortran_order': (\w+), 'shape': \((.*)\), \} *\n")
 
 
 def save(value: Any, folder: Path, omitted: Collection[Path] = ()) -> None:
@@ -51,13 +48,7 @@ def save_array(array: np.ndarray, path: Path) -> None:
 
 def load_array(path: Path) -> np.ndarray:
     """Copy-on-write, not read-only: Numba would compile each kernel again for read-only arrays."""
-    with path.open("rb") as file:
-        # `np.load` reads this line with `ast`, which before Python 3.11.8 can fail if another thread is parsing too.
-        if not (header := _HEADER.fullmatch(file.readline())):
-            raise ValueError(f"{path.name} is not an array of numbers")
-        dtype, is_by_column, lengths = map(bytes.decode, header.groups())
-        shape = tuple(map(int, re.findall(r"\d+", lengths)))
-        return np.asarray(np.memmap(file, dtype, "c", header.end(), shape, "F" if is_by_column == "True" else "C"))
+    return np.asarray(np.load(path, mmap_mode="c"))
 
 
 def shared(value: Any, other: Any, folder: Path = Path()) -> list[Path]:
