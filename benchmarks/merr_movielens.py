@@ -43,7 +43,7 @@ class Split:
     stars: np.ndarray  # (n_users, TESTED)
 
     @classmethod
-    def draw(cls, ratings: pl.DataFrame, fewest_ratings: int, seed: int) -> "Split":
+    def draw(cls, ratings: pl.DataFrame, fewest_ratings: int, seed: int) -> Split:
         rng = np.random.default_rng(seed)
         rows = ratings[rng.permutation(len(ratings))].filter(pl.len().over("user") >= fewest_ratings)
         rows = rows.sort("user", maintain_order=True)

@@ -35,7 +35,7 @@ def test_a_validated_fit_learns_the_next_step(threads):
 
 def test_one_thread_repeats_exactly():
     first, second = (MerrSvdpp(threads=1, passes=2).fit_numbers(RING) for _ in range(2))
-    assert all(map(np.array_equal, first.arrays, second.arrays))
+    assert all(map(np.array_equal, first.arrays, second.arrays, strict=True))
 
 
 def test_training_stops_early_on_noise_and_then_uses_every_action():

@@ -55,5 +55,5 @@ class Window:
 def _zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise InputError(f"{name!r} is not a time zone. Give a name such as Europe/Paris") from None

@@ -1,7 +1,5 @@
 """Learn how much each signal counts in for-you recommendations, from what shoppers went on to choose."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -4,8 +4,6 @@ One address may send for shoppers in many parts, so no part can apply the caps a
 part lists what it would count, and each week's lists are capped together.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

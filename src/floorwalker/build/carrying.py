@@ -1,7 +1,5 @@
 """Bring an earlier build's snapshot up to a new build: its models stay, and everything about shoppers is today's."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Count what shoppers chose for each query, and for each word of a query."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The fields that are searched, and the texts that products have in them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Build the inverted index, and bring one up to date by reading only the products that have changed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Everything that is counted or fitted from one window of events, apart from the ranker and the blend."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the ranker learns from: past searches, each replayed with only what was known before it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path

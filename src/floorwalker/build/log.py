@@ -3,18 +3,14 @@
 A small log is an `Activity`, which is its own only part. A large one is `Partitioned`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import polars as pl
 
 from floorwalker.data.activity import Activity
 from floorwalker.data.history import Histories
 from floorwalker.data.ids import IdMap
-
-R = TypeVar("R")
 
 GRAIN = 2.0**-26  # sums of its multiples are exact up to 134 million
 
@@ -45,7 +41,7 @@ class Log(Protocol):
     def before(self, time: int) -> Self: ...
     def activities(self) -> Iterable[Activity]: ...
     def histories(self) -> Histories: ...
-    def map(self, count: Callable[[Part], R]) -> Iterable[R]: ...
+    def map[R](self, count: Callable[[Part], R]) -> Iterable[R]: ...
 
 
 def gathered(log: Log, select: Callable[[Part], pl.DataFrame]) -> pl.DataFrame:

@@ -1,14 +1,11 @@
 """A log too large to hold: a file of numbered events for each part, which workers join up and count."""
 
-from __future__ import annotations
-
 import shutil
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
@@ -21,7 +18,6 @@ from floorwalker.data.history import FOREVER, Histories
 from floorwalker.data.ids import IdMap
 from floorwalker.data.numbering import histories_of, logins_of
 
-R = TypeVar("R")
 _NOBODY = IdMap.of([])  # a part has no use for the owners' names
 
 
@@ -82,7 +78,7 @@ class Partitioned:
         actions, logins = map(pl.concat, zip(*self.workers.map(partial(_own, self.until), self.files), strict=True))
         return histories_of(actions, logins_of(logins.sort("time", maintain_order=True)), self.owners)
 
-    def map(self, count: Callable[[Part], R]) -> Iterator[R]:
+    def map[R](self, count: Callable[[Part], R]) -> Iterator[R]:
         yield from self.workers.map(count, self._parts)  # as a generator, it keeps this log and its files alive
 
     @cached_property

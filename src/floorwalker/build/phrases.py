@@ -3,8 +3,6 @@
 They fill the ROSE cache, teach it product types, and with shoppers' good queries are what `suggest` offers.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 from scipy import sparse

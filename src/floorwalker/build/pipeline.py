@@ -1,14 +1,11 @@
 """The stages of a build, in order."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import polars as pl
 
@@ -33,14 +30,12 @@ from floorwalker.data.history import Histories
 from floorwalker.data.settings import Settings
 from floorwalker.search.snapshot import Snapshot
 
-L = TypeVar("L", bound=Log)
-
 # The latest part of the log trains the ranker and the blend. What they build on is learned from the part before.
 LATER_SHARE, MOST_LATER_SEARCHES = 0.3, 100_000
 LEAST_SEARCHES = 300  # in that part, with a click or a purchase
 
 
-class Builder(Generic[L]):
+class Builder[L: Log]:
     """Makes snapshots of one catalog, from any leading part of one log."""
 
     def __init__(

@@ -1,9 +1,7 @@
 """How a build says what it is doing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
-T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # the stage, the steps done, and the steps in all
 
 
@@ -11,7 +9,7 @@ def silently(stage: str, done: int, total: int) -> None:
     pass
 
 
-def tracked(steps: Sequence[T], stage: str, progress: Progress) -> Iterator[T]:
+def tracked[T](steps: Sequence[T], stage: str, progress: Progress) -> Iterator[T]:
     for done, step in enumerate(steps):
         if done % (len(steps) // 100 + 1) == 0:
             progress(stage, done, len(steps))

@@ -1,7 +1,5 @@
 """Shoppers' queries: the good ones, which join the ROSE cache, and the key that the spellings of each one share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Train NAM, and serve it only if it beats the untrained ranking on the latest searches."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Read products' texts into terms, with their BM25F weights worked out in advance."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Give a snapshot today's catalog, with no training. Products keep their numbers, so what was learned still holds."""
 
-from __future__ import annotations
-
 import io
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Past searches, asked again of a snapshot that was learned before any of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

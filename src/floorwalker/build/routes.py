@@ -4,8 +4,6 @@ An event goes with its owner. Owners go together if something ties them: a brows
 hashes, since a collision only puts two in one part.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,7 +22,7 @@ def _hash(name: str, seed: int) -> pl.Expr:
     return pl.when(pl.col(name).is_not_null()).then(pl.col(name).hash(seed))
 
 
-_USER, _VISITOR, _SEARCH, _SENDER = map(_hash, ("user", "visitor", "search_id", "sender"), range(4))
+_USER, _VISITOR, _SEARCH, _SENDER = map(_hash, ("user", "visitor", "search_id", "sender"), range(4), strict=True)
 _OWNER = pl.coalesce(_USER, _VISITOR)
 PAGE_OWNER, EVENT_OWNER = pl.coalesce(_OWNER, _SENDER), _OWNER  # keystrokes with no name go by their sender
 

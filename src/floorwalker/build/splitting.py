@@ -1,7 +1,5 @@
 """From the shop's files to a log: read whole if it is small, and otherwise dealt out into parts by shopper."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial

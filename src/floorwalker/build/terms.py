@@ -1,7 +1,5 @@
 """Which terms a text has, and how much each one counts before BM25F's lengths and saturation."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from itertools import accumulate

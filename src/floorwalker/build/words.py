@@ -1,7 +1,5 @@
 """Read many texts at once, into columns of word numbers. Python sees each distinct stretch of text only once."""
 
-from __future__ import annotations
-
 from array import array
 from collections import defaultdict
 from functools import cached_property
@@ -69,7 +67,7 @@ class Words:
         lefts, rights = self.numbers[partners[ends]], self.numbers[ends]
         firsts, picks = number_codes(lefts * np.int64(size) + rights)
         sides = (map(self.vocabulary.__getitem__, side[firsts].tolist()) for side in (lefts, rights))
-        return ends, pl.Series(list(map(self.language.join, *sides)), dtype=pl.String), picks
+        return ends, pl.Series(list(map(self.language.join, *sides, strict=True)), dtype=pl.String), picks
 
 
 def batches(texts: pl.Series) -> list[pl.Series]:

@@ -1,25 +1,19 @@
 """Who does a build's work. These do it in this process, a task at a time; `build.ray` has those of a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from floorwalker.merr import Factors, Feedback, MerrSvdpp
 from floorwalker.nam import Items, Nam, Ranker, Rows
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Workers:
     count = 1  # tasks that run at once
 
-    def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """The results in order, each made only shortly before it is asked for. A task may be run more than once."""
         return map(task, items)
 
-    def share(self, value: T, prepare: Callable[[T], R]) -> Callable[[], R]:
+    def share[T, R](self, value: T, prepare: Callable[[T], R]) -> Callable[[], R]:
         """A way for tasks to get `prepare(value)`, made once in each process. `data.arrays` must be able to save it."""
         prepared = prepare(value)
         return lambda: prepared

@@ -65,7 +65,7 @@ def recommend(
     display.show(found, display.show_results, as_json)
 
 
-def for_one_answer(folder: Path) -> "floorwalker.Shop":
+def for_one_answer(folder: Path) -> floorwalker.Shop:
     """Collecting garbage during the imports would take a good part of the command's time."""
     gc.disable()
     start_numba()

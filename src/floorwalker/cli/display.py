@@ -3,8 +3,6 @@
 Rich is imported only once there is something to show, since `--help` and `--json` do without it.
 """
 
-from __future__ import annotations
-
 import io
 import re
 import sys

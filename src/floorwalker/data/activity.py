@@ -1,11 +1,9 @@
 """An event log joined up for learning: products and shoppers numbered, and actions tied to their searches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import polars as pl
 
@@ -23,8 +21,6 @@ from floorwalker.data.numbering import (
     with_shoppers,
 )
 from floorwalker.data.trust import trusted
-
-R = TypeVar("R")
 
 CLICK_WINDOW = DAY // 48  # a click with no search id belongs to its shopper's search of the last half hour
 PURCHASE_WINDOW = 7 * DAY  # a cart or purchase with none belongs to the search in which the product was clicked
@@ -68,7 +64,7 @@ class Activity:
         """The log as it stood just before a time, with the same numbering."""
         return Activity(self.events.head(self.events["time"].search_sorted(time, "left")), self.owners, self.n_products)
 
-    def map(self, count: Callable[[Self], R]) -> list[R]:
+    def map[R](self, count: Callable[[Self], R]) -> list[R]:
         """A build counts a log part by part, and this one is its own only part."""
         return [count(self)]
 

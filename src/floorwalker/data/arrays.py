@@ -1,19 +1,15 @@
 """Dataclasses of arrays, saved as folders of `.npy` and JSON files and loaded by memory map."""
 
-from __future__ import annotations
-
 import dataclasses
 import types
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Self, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 
 def save(value: Any, folder: Path, omitted: Collection[Path] = ()) -> None:
@@ -68,7 +64,7 @@ def _path_of(part: Any, folder: Path, name: str) -> Path:
     return folder / (f"{name}.npy" if isinstance(part, np.ndarray) else name)
 
 
-def load(kind: type[T], folder: Path, **given: Any) -> T:
+def load[T](kind: type[T], folder: Path, **given: Any) -> T:
     """Read what `save` wrote, but for the fields `given`. Processes that load the same folder share its memory."""
     plain = msgspec.json.decode((folder / "fields.json").read_bytes())
     parts = dict(given)

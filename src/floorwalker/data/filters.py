@@ -1,7 +1,5 @@
 """The filter tree, and its spelling as plain dictionaries."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Container

@@ -1,7 +1,5 @@
 """What each shopper did with which product, in order of time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The one place where ids (strings, outside) and numbers (array positions, inside) are converted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypedDict
 
 import msgspec
 
 Dates = Literal["day-first", "month-first"]
 Decimal = Literal[".", ","]
-Source: TypeAlias = str | os.PathLike | Any  # a path, a Polars or pandas frame, or a list of dictionaries
+type Source = str | os.PathLike | Any  # a path, a Polars or pandas frame, or a list of dictionaries
 
 
 class ImportOptions(TypedDict, total=False):

@@ -1,7 +1,5 @@
 """Live events. Those that need no cleaning, which is nearly all, skip Polars: it takes longer than storing them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -59,7 +57,7 @@ def plain_events(records: Sequence[Mapping[str, Any]]) -> list[Event] | None:
         plain = msgspec.convert(records, list[_Plain])
         for event in plain:
             event.time = now if event.time is None else _time(event.time, now + CLOCK_SKEW)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return msgspec.convert(plain, list[Event], from_attributes=True) if all(map(_is_whole, plain)) else None
 

@@ -1,13 +1,11 @@
 """What a caller can ask. The Python, command-line and HTTP front ends all build these."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
 from floorwalker.data.errors import InputError
-
-R = TypeVar("R")
 
 Text = Annotated[str, Meta(max_length=512)]
 Id = Annotated[str, Meta(min_length=1, max_length=512)]
@@ -71,7 +69,7 @@ class SuggestRequest(Request, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=0, le=100)] = 5
 
 
-def checked(kind: type[R], /, **arguments: Any) -> R:
+def checked[R](kind: type[R], /, **arguments: Any) -> R:
     """Build a request from Python arguments, under the same rules as one that arrives as JSON."""
     try:
         return msgspec.convert(arguments, kind)

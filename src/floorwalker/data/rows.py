@@ -1,7 +1,5 @@
 """Rows as they came, each with its place in its file, and what is wrong with those that cannot be used."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Merchandising rules: what a shop wants changed about its results, when and for which searches."""
 
-from __future__ import annotations
-
 import math
 import re
 from datetime import UTC, datetime, timedelta
@@ -117,5 +115,5 @@ def _seconds(text: str, days_if_bare: int) -> float:
     try:
         time = datetime.fromisoformat(text) + timedelta(days_if_bare if len(text) <= len("2027-01-31") else 0)
         return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"{text!r} is not a date or time such as 2027-01-31 or 2027-01-31T09:00+01:00") from None

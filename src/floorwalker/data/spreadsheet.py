@@ -1,7 +1,5 @@
 """CSV that is safe to open in a spreadsheet: text that it would run is written with an apostrophe, and read without."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """A shop as it stood before its latest searches, and those searches asked of it again."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

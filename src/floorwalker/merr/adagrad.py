@@ -1,7 +1,5 @@
 """Gradient ascent with one step size for each vector, so that rare items learn as fast as popular ones."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

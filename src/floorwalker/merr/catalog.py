@@ -1,7 +1,5 @@
 """Passes of the default objective, which ranks each target against the whole catalog, on all cores."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple

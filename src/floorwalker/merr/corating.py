@@ -5,8 +5,6 @@
 where s is the rating scaled to [0, 1], and n is 1 for the items of N(u) and 0 for the others.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from floorwalker.data.arrays import Sparse

@@ -4,8 +4,6 @@ An example is a row of five numbers. Entries `FIRST:LAST` are its targets, and t
 are its context. A target is never its own context, or the model would learn only to echo a history.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A fitted model, and the SVD++ user vector that turns a history into scores."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What users did, as the caller gives it and as the objectives read it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

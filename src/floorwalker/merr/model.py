@@ -1,7 +1,5 @@
 """MERR_SVD++, and the five models that its paper compares it with."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal
 

@@ -6,8 +6,6 @@ delta_i = dL_u/df_ui, and in whether they have Y and item biases. The chain rule
     e_u = sum_i delta_i V_i;   dL_u/dU_u = e_u;   dL_u/dV_i = delta_i p_u;   dL_u/dY_k = |N(u)|^(-1/2) e_u
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

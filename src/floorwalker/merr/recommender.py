@@ -1,7 +1,5 @@
 """What MERR_SVD++ and its baselines have in common: everything but the objective."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass

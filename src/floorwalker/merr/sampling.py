@@ -1,7 +1,5 @@
 """Samples of items that stand in for the whole catalog in a sum."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

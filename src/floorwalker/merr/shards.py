@@ -1,7 +1,5 @@
 """A pass shared among machines. Each takes some users and a copy of the item vectors, and the copies are merged."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple

@@ -7,8 +7,6 @@ Since exp(f_j - f_i) is at least 1 whenever j outranks i, RR_i is a lower bound 
 The examples of a batch share one sample of rivals j, which turns their sums into matrix products.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The loop that every objective is trained in: averaged passes, stopped on held-out actions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice

@@ -1,7 +1,5 @@
 """Held-out actions, which say when to stop training."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The model as a library: trained from frames or from the caller's own rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A trained model, ready to score one search at a time with ONNX Runtime."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the ranker learns from, in numbers: one row per search."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from zlib import crc32

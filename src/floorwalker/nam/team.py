@@ -1,9 +1,5 @@
 """The processes that train one model together."""
 
-from typing import TypeVar
-
-T = TypeVar("T")
-
 
 class Team:
     """This is a team of one, which keeps no checkpoints.
@@ -18,7 +14,7 @@ class Team:
     def share(self) -> slice:
         return slice(self.rank, None, self.size)
 
-    def gather(self, own: T) -> list[T]:
+    def gather[T](self, own: T) -> list[T]:
         """What each member passed, in order of rank."""
         return [own]
 

@@ -1,7 +1,5 @@
 """One source as it is being read: what we were told of it, and what has been set aside."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -89,7 +87,7 @@ class Reading:
             return None
         try:
             rows = msgspec.json.Decoder(self.row, strict=False).decode_lines(block)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             return None
         return rows if len(rows) == block.count("\n") + (not block.endswith("\n")) else None
 

@@ -80,7 +80,7 @@ def batches(
 def _lines(queries: list[str], payloads: list[Any] | None, most_bytes: int) -> np.ndarray:
     text = _joined(queries, "queries")
     if payloads is not None:
-        lines = list(map(_line, queries, payloads))
+        lines = list(map(_line, queries, payloads, strict=True))
     else:
         if not (odd := _irregular(queries, text)):
             return text

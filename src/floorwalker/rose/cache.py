@@ -1,7 +1,5 @@
 """The robust cache."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -159,7 +157,7 @@ class RobustCache:
         joined, starts, found = b"".join(keys), np.cumsum([0, *map(len, keys)]), np.empty((len(keys), 3))
         job, size = partial(lookups.best_matches, joined, self.index), _LOOKUPS_PER_JOB
         on_all_cores([partial(job, starts[at:], found[at : at + size]) for at in range(0, len(keys), size)])
-        return list(map(self._match, *found[:, :2].T.astype(np.int64).tolist(), found[:, 2].tolist()))
+        return list(map(self._match, *found[:, :2].T.astype(np.int64).tolist(), found[:, 2].tolist(), strict=True))
 
     def top(self, query: str, limit: int = 10) -> list[Match]:
         """The best matches that pass verification, as in `lookup`."""

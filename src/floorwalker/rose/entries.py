@@ -1,7 +1,5 @@
 """The cached queries and their payloads, as lines of text in one array, with an exact map into them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,15 +1,13 @@
 """Saving and loading, with a format version."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from floorwalker.data import arrays
 from floorwalker.data.errors import InputError
 
 # Any change to the hash functions or the tokens needs a new version too.
 FORMAT_VERSION = 2
-
-T = TypeVar("T")
 
 
 def save(state: Any, name: str, folder: str | Path) -> None:
@@ -20,7 +18,7 @@ def save(state: Any, name: str, folder: str | Path) -> None:
     label.write_text(f"{name} {FORMAT_VERSION}")
 
 
-def load(kind: type[T], name: str, folder: str | Path) -> T:
+def load[T](kind: type[T], name: str, folder: str | Path) -> T:
     expected = f"{name} {FORMAT_VERSION}"
     try:
         found = (Path(folder) / "format.txt").read_text()

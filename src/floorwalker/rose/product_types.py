@@ -1,7 +1,5 @@
 """The product type of a query: the paper's second use of the cache."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Spelling candidates for one word, from a vocabulary."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path

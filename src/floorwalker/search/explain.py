@@ -1,7 +1,5 @@
 """Why a hit is where it is. Every figure comes from the code that ranked it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The ranker's inputs. Training replays past searches through this same code, so the two cannot drift apart."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The inverted index: for each term, the products that have it and how strongly, by BM25F."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """What a build learns from events. For a training row, all of it comes from before that search."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -3,9 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Memo:
@@ -19,7 +17,7 @@ class Memo:
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
         self._lock = Lock()
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         kept = self.peek(key)
         return self.put(key, compute()) if kept is None else kept
 
@@ -29,7 +27,7 @@ class Memo:
                 self._kept.move_to_end(key)
         return kept
 
-    def put(self, key: Hashable, value: T) -> T:
+    def put[T](self, key: Hashable, value: T) -> T:
         with self._lock:
             if (replaced := self._kept.pop(key, None)) is not None:
                 self._room += self._size_of(replaced)

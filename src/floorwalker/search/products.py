@@ -1,7 +1,5 @@
 """The catalog as arrays: products, their variants, and the columns to filter, count and sort by."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -104,7 +102,9 @@ class Products:
         """The product's id and the record of each, all decoded at once."""
         records = _decode_lines(self.records.lines(variants))
         ids = [record.get("group_id") or record["id"] for record in records]
-        return list(zip(ids, map(self._changed, variants.tolist(), records) if self._changes else records, strict=True))
+        if self._changes:
+            records = list(map(self._changed, variants.tolist(), records, strict=True))
+        return list(zip(ids, records, strict=True))
 
     def _changed(self, variant: int, fields: dict[str, Any]) -> dict[str, Any]:
         if changed := self._changes.get(variant):

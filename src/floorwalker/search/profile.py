@@ -1,7 +1,5 @@
 """What one shopper's history says about products. Search and recommendations both ask it."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A query's words, and the clauses by which a product can meet each of them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

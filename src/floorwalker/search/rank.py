@@ -1,7 +1,5 @@
 """Putting candidates in order: all of them by the untrained ranking, then the best hundred by NAM."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Container
 from typing import NamedTuple

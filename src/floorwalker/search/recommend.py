@@ -1,7 +1,5 @@
 """Recommendations of each kind. Each can score any products, and knows which are likely to score best."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

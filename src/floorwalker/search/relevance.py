@@ -1,7 +1,5 @@
 """How relevant products are to a query, for anyone. It is one pass, since a common word reaches much of a catalog."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

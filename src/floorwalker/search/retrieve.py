@@ -1,7 +1,5 @@
 """What matches a query, and how relevant it is to anyone. Nothing here depends on the shopper or on stock."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """A shop's rules, compiled against a snapshot so that a search finds its own at once, however many there are."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

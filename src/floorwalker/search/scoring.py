@@ -1,7 +1,5 @@
 """Add up a query's clauses over the postings. Rare words find the products, and common ones only add to the scores."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

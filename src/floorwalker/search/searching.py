@@ -1,7 +1,5 @@
 """The search path: understand, retrieve, filter, rank, apply rules, make the page."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Filters and sort orders. They hold on variants, while hits and counts are per product."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The signals that for-you recommendations blend, and the products for which they may be strong."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from floorwalker.data.ids import UNKNOWN

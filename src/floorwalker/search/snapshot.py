@@ -1,7 +1,5 @@
 """Everything that a build produces. It is written once, then memory-mapped by every worker."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

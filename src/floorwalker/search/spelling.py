@@ -56,7 +56,7 @@ class Judge:
         self._spans: dict[tuple[int, int], tuple[list[Entry], list[float]]] = {}  # their company, and their fluency
 
     def gain(self, mend: Mend) -> float:
-        return sum(map(mul, WEIGHTS.values(), self.evidence(mend)))
+        return sum(map(mul, WEIGHTS.values(), self.evidence(mend), strict=True))
 
     def evidence(self, mend: Mend) -> list[float]:
         """In the order of `WEIGHTS`."""
@@ -68,7 +68,7 @@ class Judge:
             self._spans[start, end] = company, self._fluency(start, end, words[start:end], company)
         company, as_typed = self._spans[start, end]
         fluency = self._fluency(start, end, self._index.language.words_of_short(text), company)
-        return [*map(sub, fluency, as_typed), cost, cost / len(text), 1.0]
+        return [*map(sub, fluency, as_typed, strict=True), cost, cost / len(text), 1.0]
 
     def _fluency(self, start: int, end: int, words: list[Word], company: list[Entry]) -> list[float]:
         """What `words` would add to the likelihood of the query, in place of those from `start` to `end`."""

@@ -1,7 +1,5 @@
 """Words that mean the same. Those of the settings are built into the index, and those of rules are laid over it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields

@@ -1,7 +1,5 @@
 """What the shopper meant: the query with its typos mended, and the type of product that it asks for."""
 
-from __future__ import annotations
-
 from rapidfuzz.distance import OSA
 
 from floorwalker.data.ids import UNKNOWN

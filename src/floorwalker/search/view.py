@@ -1,7 +1,5 @@
 """A snapshot, plus everything that the change log says has happened since."""
 
-from __future__ import annotations
-
 import copy
 import math
 import struct

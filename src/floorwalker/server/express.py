@@ -54,7 +54,7 @@ def express(app: ASGIApp, *, before_cors: bool = False) -> ASGIApp:
 def _decoded(decoder: msgspec.json.Decoder, asked: bytes) -> requests.Request | None:
     try:
         return decoder.decode(asked)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         return None
 
 

@@ -1,7 +1,5 @@
 """Build, refresh, list and roll back snapshots. Only what makes one imports Polars."""
 
-from __future__ import annotations
-
 import logging
 import math
 

@@ -1,7 +1,5 @@
 """Copy a live shop, as a backup or as files for other programs, and make a shop again from either."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat

@@ -1,7 +1,5 @@
 """Remove shoppers' data for good."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from datetime import datetime
 from functools import partial

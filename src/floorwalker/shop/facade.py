@@ -1,7 +1,5 @@
 """`Shop`: import, build, change and report on one folder. Searching and recommending are in `floor`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager

@@ -1,7 +1,5 @@
 """The half of `Shop` that faces shoppers: it answers requests from this process's view."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from datetime import datetime

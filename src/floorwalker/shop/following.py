@@ -1,7 +1,5 @@
 """Keep one process's views current: follow the change log, and switch to each snapshot that is published."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Bring a shop's files in."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing

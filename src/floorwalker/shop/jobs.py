@@ -1,7 +1,5 @@
 """Long jobs, such as a build: one of each kind at a time, with a status that any process can read."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys
@@ -10,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from threading import Thread
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,8 +17,6 @@ from floorwalker.data.errors import InputError, ShopError
 from floorwalker.store.database import Busy
 from floorwalker.store.folder import Folder
 
-R = TypeVar("R")
-S = TypeVar("S", bound=JobStatus)
 Progress = Callable[[str, int, int], None]
 
 STARTING = "Starting"  # the stage between `start` and the new process taking the lock
@@ -37,7 +33,7 @@ def spawn(module: str, *arguments: str, **options: Any) -> subprocess.Popen:
     return process
 
 
-class Job(Generic[S]):
+class Job[S: JobStatus]:
     """`name` is a noun for messages, and names the lock and the document. `kind` has a `report` field."""
 
     def __init__(self, folder: Folder, name: str, kind: type[S]) -> None:
@@ -70,7 +66,7 @@ class Job(Generic[S]):
         Thread(target=reap, daemon=True).start()
         return begun
 
-    def run(self, work: Callable[[Progress], R], progress: Progress | None = None) -> R:
+    def run[R](self, work: Callable[[Progress], R], progress: Progress | None = None) -> R:
         """Do the job here and now. What `work` returns is its report."""
         noted_stage, noted_at = "", 0.0
 

@@ -1,7 +1,5 @@
 """Edit a shop's rules. Every worker follows an edit from its next request."""
 
-from __future__ import annotations
-
 import os
 import secrets
 import tomllib

@@ -1,7 +1,5 @@
 """Make snapshots and publish them: a build's, and refreshes that give a kept build today's catalog."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress

@@ -1,7 +1,5 @@
 """Store events as they happen."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any

@@ -1,7 +1,5 @@
 """What a shop that stays open does by itself: index edited products, tidy its store, and build again."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

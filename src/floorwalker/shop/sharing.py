@@ -1,7 +1,5 @@
 """Move a shop from its folder to PostgreSQL and shared files, where several machines can serve it."""
 
-from __future__ import annotations
-
 import os
 import secrets
 from contextlib import closing

@@ -1,7 +1,5 @@
 """One build's view, and what it makes of each entry of the change log."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from floorwalker.data.changes import Erasure, Event, ProductChange, Publication, Revision

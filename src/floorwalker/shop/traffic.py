@@ -1,7 +1,5 @@
 """Report on traffic, and run experiments. Reports hold no lock, and only they import Polars."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any

@@ -1,7 +1,5 @@
 """Change products while the shop is serving."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from floorwalker.data import catalog as catalog_columns

@@ -1,7 +1,5 @@
 """The files that replicas share, in a folder or an S3-compatible store. Each machine works on copies of its own."""
 
-from __future__ import annotations
-
 import hashlib
 import shutil
 from collections.abc import Callable, Collection, Iterator
@@ -119,7 +117,7 @@ class Bucket:
         def receive(name: str, key: str) -> None:
             try:
                 files.link(here[Path(key).name], copy / name)
-            except (KeyError, FileNotFoundError):
+            except KeyError, FileNotFoundError:
                 self._receive(key, copy / name)
 
         with ThreadPoolExecutor(MOVED_AT_ONCE) as pool:
@@ -129,7 +127,7 @@ class Bucket:
         """Empty if it is missing or damaged, so that a new build can take its place."""
         try:
             return msgspec.json.decode(self._store.get(f"{key}/{_INDEX}").bytes(), type=dict[str, str])
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return {}
 
     def _check_mounted(self) -> None:

@@ -1,7 +1,5 @@
 """What the change log needs of a database, and SQLite, which is the default."""
 
-from __future__ import annotations
-
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

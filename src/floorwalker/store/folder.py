@@ -3,8 +3,6 @@
 A shop that several machines share has its log in PostgreSQL and its files in a bucket. The folder then holds copies.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterator

@@ -3,8 +3,6 @@
 Digests are spread evenly, so a range of them is a small slice of every file. Working range by range keeps memory flat.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import pairwise

@@ -4,8 +4,6 @@ Rows are written as they come, each file with its identities in order. Merging t
 files that have some are written again.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime

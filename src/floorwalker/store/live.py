@@ -1,7 +1,5 @@
 """Append live events to the log, unless they are stored already. This is the path of every click."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import compress

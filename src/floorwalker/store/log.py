@@ -1,12 +1,10 @@
 """The numbered change log, with the manifest and other small documents. All of it is in SQL."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import sqlalchemy as sql
@@ -20,8 +18,6 @@ from floorwalker.store.manifest import Manifest
 from floorwalker.store.schema import changes as log
 from floorwalker.store.schema import check_format, documents, erased, state
 from floorwalker.store.writer import AT_ONCE, IMPRESSION, MANIFEST, Row, Writer, chunks, row_of
-
-T = TypeVar("T")
 
 # How many entries stay once they are folded. A worker that starts replays the events that its snapshot lacks.
 KEPT = {"event": 1_000_000, IMPRESSION: 50_000, "page": 50_000}
@@ -86,12 +82,12 @@ class ChangeLog:
             writer.put(new)
         return added, len(rows) - len(kept)
 
-    def document(self, name: str, kind: type[T]) -> T:
+    def document[T](self, name: str, kind: type[T]) -> T:
         """Small state that outlives builds, such as the rules. One that was never written is `kind()`."""
         with self._reading() as connection:
             return self._document(connection, name, kind)
 
-    def revise(self, name: str, kind: type[T], change: Callable[[T], T]) -> T:
+    def revise[T](self, name: str, kind: type[T], change: Callable[[T], T]) -> T:
         """Replace a document with a function of it, and tell every worker. Two revisions never overlap."""
         with self._writing(1) as writer:
             revised = change(self._document(writer.connection, name, kind))
@@ -162,7 +158,7 @@ class ChangeLog:
             with self._writing(0, is_news=False) as writer:
                 writer.connection.execute(log.delete().where(log.c.position.between(found[0], found[-1]), unwanted))
 
-    def _document(self, connection: sql.Connection, name: str, kind: type[T]) -> T:
+    def _document[T](self, connection: sql.Connection, name: str, kind: type[T]) -> T:
         body = connection.scalar(sql.select(documents.c.body).where(documents.c.name == name))
         with self._decoding():
             return msgspec.json.decode(body, type=kind) if body else kind()

@@ -1,7 +1,5 @@
 """Keep one machine's copies of a shared shop's files in step with the manifest, off the request path."""
 
-from __future__ import annotations
-
 import logging
 from contextlib import suppress
 from datetime import datetime

@@ -1,7 +1,5 @@
 """The files of a table: writing one, and opening it only if it is as it was written."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """PostgreSQL, through which several machines share one shop."""
 
-from __future__ import annotations
-
 import threading
 import time
 import weakref

@@ -1,7 +1,5 @@
 """The rows that imports could not use are saved for mending. They name shoppers too, and must forget them."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Container, Iterator

@@ -1,7 +1,5 @@
 """Where a shop that several machines share keeps its data. `shared.toml` in its folder says so."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +24,7 @@ class Shared(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def read(folder: Path) -> Shared | None:
         try:
             return msgspec.toml.decode((folder / SHARED).read_text("utf-8-sig"), type=Shared)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except (OSError, ValueError) as error:
             raise InputError(f"{folder / SHARED}: {error}") from None

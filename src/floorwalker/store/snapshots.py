@@ -4,13 +4,11 @@ The manifest names one folder for each kept build, the served one last. A folder
 another in its place, and links the files that stay the same.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -20,8 +18,6 @@ from floorwalker.data.builds import BuildReport
 from floorwalker.data.errors import ShopError
 from floorwalker.store.files import checksum, link
 from floorwalker.store.folder import Folder
-
-T = TypeVar("T")
 
 SNAPSHOT_FORMAT = 3
 
@@ -88,7 +84,7 @@ class Snapshots:
                 if (folder / name).stat().st_size != size or (contents and checksum(folder / name) != expected):
                     raise ValueError(f"{name} has changed")
 
-    def open(self, label: Label, kind: type[T], **given: Any) -> T:
+    def open[T](self, label: Label, kind: type[T], **given: Any) -> T:
         """Once open, it can be read even if its folder is pruned."""
         self.check(label)
         with self._reading(label.folder) as folder:

@@ -1,13 +1,10 @@
 """The shop's catalog, events and shown pages as Parquet files, and the folding of the change log into them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, time, timedelta
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 from msgspec.structs import replace
@@ -25,8 +22,6 @@ from floorwalker.store.intake import EVENTS, PAGES, Counts, Intake, Kind
 from floorwalker.store.manifest import Manifest, Part, crowded
 from floorwalker.store.products import changed
 
-T = TypeVar("T")
-
 FOLDED_AT_ONCE = 20_000  # positions of the log
 _ALIASES = dict.fromkeys(["item", "title", "name"], pl.String)
 
@@ -41,7 +36,7 @@ def open_tables(folder: Folder, blocking: bool = True) -> Iterator[Tables]:
         tables.commit()
 
 
-def read_tables(folder: Folder, read: Callable[[Tables], T], fold: bool = True) -> T:
+def read_tables[T](folder: Folder, read: Callable[[Tables], T], fold: bool = True) -> T:
     """Read without holding up a writer or waiting for one. With `fold`, all that the log has so far is included."""
     is_behind = fold and not _try_folding(folder)
     while True:
@@ -51,7 +46,7 @@ def read_tables(folder: Folder, read: Callable[[Tables], T], fold: bool = True) 
             if not is_behind or folder.log.edition()[0] == edition:  # else the writer may have trimmed the log
                 with folder.disk():
                     return read(tables)
-        except (ShopError, pl.exceptions.PolarsError):
+        except ShopError, pl.exceptions.PolarsError:
             if folder.log.edition()[0] == edition:  # else a file was replaced under the reader
                 raise
 

@@ -1,10 +1,8 @@
 """One transaction that writes to the change log. It holds off all others, so what it reads stays true."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import sqlalchemy as sql
@@ -16,7 +14,6 @@ from floorwalker.store.erasures import owner_and_browser
 from floorwalker.store.manifest import Manifest
 from floorwalker.store.schema import changes, documents, erased, state
 
-T = TypeVar("T")
 Row = dict[str, Any]
 
 AT_ONCE = 10_000  # rows in one statement
@@ -109,5 +106,5 @@ class Writer:
             yield from self.connection.execute(select, {"many": some}).all()
 
 
-def chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+def chunks[T](values: Sequence[T]) -> Iterator[Sequence[T]]:
     return (values[start : start + AT_ONCE] for start in range(0, len(values), AT_ONCE))

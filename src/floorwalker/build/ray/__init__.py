@@ -1,7 +1,5 @@
 """A build's workers on a Ray cluster. Only this package imports Ray, and only once it is asked to."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Join a cluster or start a private one, and make sure that its nodes can do the work."""
 
-from __future__ import annotations
-
 import logging
 import os
 import socket

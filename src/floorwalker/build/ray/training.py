@@ -1,7 +1,5 @@
 """NAM on Ray Train, which starts a team of trainers, and a new team from the last checkpoint if one of them dies."""
 
-from __future__ import annotations
-
 import logging
 import os
 import secrets
@@ -9,7 +7,7 @@ import socket
 from collections.abc import Callable
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import ray
 from ray import train
@@ -21,8 +19,6 @@ from floorwalker.build.scratch import new_folder
 from floorwalker.data import arrays
 from floorwalker.data.errors import ShopError
 from floorwalker.nam import Items, Nam, Ranker, Rows, Team
-
-T = TypeVar("T")
 
 RETRIES = 3  # of a task or a team whose process has died
 LEAST_SHARE = 16  # searches of a batch for one trainer
@@ -98,7 +94,7 @@ class _RayTeam(Team):
         store = torch.distributed.FileStore(str(meeting), self.size)
         torch.distributed.init_process_group("gloo", store=store, rank=self.rank, world_size=self.size)
 
-    def gather(self, own: T) -> list[T]:
+    def gather[T](self, own: T) -> list[T]:
         everyone: list[Any] = [None] * self.size
         self._torch.distributed.all_gather_object(everyone, own)
         return everyone

@@ -1,14 +1,12 @@
 """Tasks on Ray. What is large goes through the shared folder, and the rest through Ray's object store."""
 
-from __future__ import annotations
-
 import pickle
 import shutil
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 from ray import cloudpickle
@@ -20,9 +18,6 @@ from floorwalker.data import arrays
 from floorwalker.merr import Factors, Feedback, MerrSvdpp
 from floorwalker.nam import Items, Nam, Ranker, Rows
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 AHEAD = 2  # tasks for each CPU that are running or waiting to be read
 
 
@@ -30,7 +25,7 @@ class RayWorkers(Workers):
     def __init__(self, scratch: Path, count: int) -> None:
         self._scratch, self.count = scratch, count
 
-    def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         sent = ray.put(cloudpickle.dumps(task))
         started: deque[ray.ObjectRef] = deque()
         for item in items:
@@ -40,7 +35,7 @@ class RayWorkers(Workers):
         while started:
             yield pickle.loads(ray.get(started.popleft()))
 
-    def share(self, value: T, prepare: Callable[[T], R]) -> Callable[[], R]:
+    def share[T, R](self, value: T, prepare: Callable[[T], R]) -> Callable[[], R]:
         shared = Shared(type(value), self._saved(value), prepare)
         weakref.finalize(shared, shutil.rmtree, shared.path, ignore_errors=True)
         return shared

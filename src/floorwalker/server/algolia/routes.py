@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from time import perf_counter
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from litestar import Request, Response, Router, delete, post, route
@@ -19,7 +19,6 @@ from floorwalker.server.algolia.searches import answer_of, request_of
 from floorwalker.server.algolia.suggestions import suggest
 from floorwalker.server.refusals import refuse
 
-T = TypeVar("T")
 Json = dict[str, Any]
 
 MAX_SEARCH_BODY = 2**18  # bytes; filters are read on the event loop
@@ -27,7 +26,7 @@ MAX_REQUESTS = 50
 MAX_HITS = 2000  # over the requests of one call
 
 
-class Batch(msgspec.Struct, Generic[T]):
+class Batch[T](msgspec.Struct):
     requests: Annotated[list[T], msgspec.Meta(max_length=MAX_REQUESTS)]
 
 
@@ -81,7 +80,7 @@ async def unsupported() -> None:
     raise NotFound("Only searches, recommendations and events are supported. Import a catalog to add products")
 
 
-async def _body(request: Request, kind: type[T]) -> T:
+async def _body[T](request: Request, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(await request.body() or b"{}", type=kind)
     except (msgspec.DecodeError, UnicodeError) as error:
