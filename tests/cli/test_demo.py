@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -85,6 +86,13 @@ def test_a_search_imports_nothing_that_only_a_build_needs(tour):
     assert json.loads(said)["ranker"] == "nam"
     assert "onnxruntime" in modules
     assert modules.isdisjoint({"torch", "onnx", "polars", "pandas", "scipy.sparse", "scipy.optimize", "scipy.stats"})
+
+
+@pytest.mark.slow
+def test_a_build_that_trains_leaves_without_a_word_from_its_libraries(tour, tmp_path):
+    command = [sys.executable, "-m", "floorwalker", "build", shutil.copytree(tour.shop, tmp_path / "shop")]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Training NAM" in done.stderr and done.stderr.splitlines()[-1].startswith("Publishing")
 
 
 def test_a_server_never_imports_torch(tour):

@@ -49,8 +49,14 @@ def _options(
     pass
 
 
+def _leave_quickly() -> None:
+    """Python would walk all the libraries' objects on its way out."""
+    if "torch" not in sys.modules:  # its Triton prints a report of leaks if it is not collected
+        gc.freeze()
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # or Python would walk all the libraries' objects on its way out
+    atexit.register(_leave_quickly)
     display.allow_any_text()
     try:
         app()
