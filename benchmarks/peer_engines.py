@@ -131,7 +131,7 @@ class Floorwalker(Engine):
         return time.perf_counter() - started
 
     def learn(self) -> None:
-        """NAM is served even where it only ties in validation, since speed is to be measured with it."""
+        """NAM is served even where it loses in validation, since speed is to be measured with it."""
         shop = Shop(self.folder / "shop")
         if self.case.trained:
             shutil.rmtree(shop.path)

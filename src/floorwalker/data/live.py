@@ -15,6 +15,7 @@ from floorwalker.data.table import MISSING, Table
 
 # Not padded, not a word for a missing value, not a whole number that pandas wrote, and all of it Unicode.
 _PLAIN = rf"\A(?!\s|(?:{'|'.join(map(re.escape, MISSING))})\Z)[^\ud800-\udfff]*(?<!\s)(?<!\.0)\Z"
+# `fromisoformat` takes hour 24, which the general cleaning refuses.
 _ISO = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:[0-5]\d)?", re.ASCII)
 _EARLIEST = datetime(2000, 1, 1)
 
